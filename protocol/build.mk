@@ -1,0 +1,10 @@
+PROTOCOL := $(OBJ)/libprotocol.a
+
+$(PROTOCOL): $(call objects,$(wildcard protocol/*.c))
+	rm -f $@
+	$(AR) rcs $@ $^
+
+UNIT_TESTS += $(patsubst %.c,$(OBJ)/%,$(wildcard protocol/tests/test-*.c))
+$(OBJ)/protocol/tests/%.o tidy/protocol/tests/%: DIR_CFLAGS = $(GLIB_CFLAGS)
+$(OBJ)/protocol/tests/test-%: $(OBJ)/protocol/tests/test-%.o $(PROTOCOL)
+	$(LINK) $(GLIB_LIBS) -lxxhash

@@ -1,0 +1,32 @@
+/*
+ * What a payload is told, and what it says.
+ *
+ * It is run as `NAME [key=value]...` in a scratch folder that the steps of a case share. Besides
+ * its own parameters, each takes `marks=on|off`, `size=full|small`, `seed=N` and
+ * `lacks=FEATURE,...`. The last value given wins. A bad one exits 2.
+ *
+ * `NAME --describe` needs no driver, and prints:
+ *
+ *	PAYLOAD name= summary=
+ *	PARAM name= help= type=number full= small= min= max=	whole numbers
+ *	PARAM name= help= type=choice|list full= small= choices=a,b,c
+ *	KERNEL name=
+ *
+ * A run prints DEVICE first and STATUS last, and between them its own lines and these:
+ *
+ *	FAILURE kind= subject= detail= message=	the kernel or call; the mode or error code, or ""
+ *	METRIC name= value= better=higher|lower|none
+ *	FACT name= value=			about the device or driver; kept with the run
+ *	NOTE message=				shown with the verdict; a skip gives its reason so
+ *	CHECKS count=				comparisons made; a payload with none cannot pass
+ *
+ * Two payloads serve the agent. `canary` passes if the GPU works at all. `probe` prints
+ * `PROBE visible=0|1`: whether the host can read a mark while its kernel is still running.
+ */
+#pragma once
+
+#define PAYLOAD_DRIVER_ENV "GPUVET_LIBCUDA" /* the driver to load; else libcuda.so.1 */
+#define PAYLOAD_SEED_ENV "GPUVET_SEED" /* this process's own seed; the default of `seed` */
+#define PAYLOAD_STATE_ENV "GPUVET_STATE_DIR" /* a folder that lasts as long as the agent */
+
+#define PAYLOAD_EXIT_SKIP 77
