@@ -8,6 +8,7 @@
 
 const struct fault_type fault_types[] = {
 	{ "release-stall", "The kernel runs; every wait and query is withheld" },
+	{ "lost-release", "A release stall that the next launch on the stream covers for" },
 	{ "launch-stall", "The kernel never starts" },
 	{ "semaphore-stall", "A stream write never happens" },
 	{ "kernel-stall", "The kernel starts and never ends", .softgpu_only = true },

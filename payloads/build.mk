@@ -1,0 +1,97 @@
+# A payload is any folder here with a payload.c and a kernels.c. Those under tests/ are not
+# installed. SOFTGPU_SANITIZE=thread builds everything here with that sanitizer, for this machine's
+# glibc only.
+
+GUEST_ROOT := .
+GUEST_WARNINGS = $(WARNINGS) $(DIR_CFLAGS)
+include payloads/sdk/recipes.mk
+ifdef SOFTGPU_SANITIZE
+override GUEST_CFLAGS += -fsanitize=$(SOFTGPU_SANITIZE)
+endif
+
+GUEST_OBJ := $(OBJ)/payloads
+PAYLOAD_LIBRARY := $(SHARE)/sdk/libpayload.a
+GUEST_RECORD := $(GUEST_OBJ)/protocol/record.o
+GUEST_DRIVER := $(GUEST_OBJ)/cuda/driver.o
+GUEST_START := $(GUEST_OBJ)/compat/start.o
+guest_objects = $(call objects,$(wildcard payloads/$(1)/*.c))
+payload_folders = $(patsubst payloads/%/payload.c,%,$(wildcard payloads/$(1)/payload.c))
+
+tidy/payloads/%: DIR_CFLAGS = -include payloads/compat/glibc.h $(GLIB_CFLAGS)
+
+$(GUEST_OBJ)/%.o: payloads/%.c
+	@mkdir -p $(@D)
+	$(GUEST_COMPILE)
+
+$(GUEST_OBJ)/protocol/%.o: protocol/%.c
+	@mkdir -p $(@D)
+	$(GUEST_COMPILE)
+
+$(GUEST_OBJ)/%.ptx: payloads/%.c
+	@mkdir -p $(@D)
+	$(PTX_COMPILE)
+
+$(GUEST_OBJ)/%.image.o: $(GUEST_OBJ)/%.ptx payloads/sdk/image.S
+	$(PTX_EMBED)
+
+$(PAYLOAD_LIBRARY): $(call guest_objects,lib) $(GUEST_DRIVER) $(GUEST_START) $(GUEST_RECORD)
+	@mkdir -p $(@D)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+# $(1) is the program, and $(2) its folder.
+define payload_rule
+$(1): $(call guest_objects,$(2)) $(GUEST_OBJ)/$(2)/kernels.image.o $(PAYLOAD_LIBRARY)
+	@mkdir -p $$(@D)
+	$$(GUEST_LINK)
+endef
+
+PAYLOAD_NAMES := $(call payload_folders,*)
+PAYLOADS := $(PAYLOAD_NAMES:%=$(LIBEXEC)/payloads/%)
+$(foreach name,$(PAYLOAD_NAMES),$(eval $(call payload_rule,$(LIBEXEC)/payloads/$(name),$(name))))
+
+TEST_PAYLOAD_NAMES := $(notdir $(call payload_folders,tests/*))
+TEST_PAYLOADS := $(TEST_PAYLOAD_NAMES:%=$(GUEST_OBJ)/tests/bin/%)
+$(foreach name,$(TEST_PAYLOAD_NAMES),\
+	$(eval $(call payload_rule,$(GUEST_OBJ)/tests/bin/$(name),tests/$(name))))
+
+GUEST_DRIVERS := $(LIBEXEC)/libsoftgpu.so $(LIBEXEC)/libfaults.so
+$(LIBEXEC)/libsoftgpu.so: $(call guest_objects,softgpu)
+$(LIBEXEC)/libfaults.so: $(call guest_objects,faults) $(GUEST_DRIVER) $(GUEST_RECORD) \
+	$(GUEST_OBJ)/protocol/fault.o
+$(GUEST_DRIVERS):
+	@mkdir -p $(@D)
+	$(CC) $(GUEST_CFLAGS) -shared -Wl,-z,defs,-Bsymbolic -o $@ $^ $(GUEST_LIBS)
+
+SDK_HEADERS := $(filter-out %/internal.h,$(wildcard $(patsubst %,payloads/%/*.h,compat cuda device lib))) \
+	protocol/util.h
+SDK_FILES := $(SDK_HEADERS:%=$(SHARE)/sdk/include/%) $(PAYLOAD_LIBRARY) \
+	$(patsubst payloads/%,$(SHARE)/%,$(wildcard payloads/sdk/*))
+
+$(SHARE)/sdk/include/%.h: %.h
+	install -D -m 644 $< $@
+
+$(SHARE)/sdk/%: payloads/sdk/%
+	install -D -m 644 $< $@
+
+PAYLOAD_UNIT_TESTS := $(patsubst %.c,$(OBJ)/%,$(wildcard payloads/tests/test-*.c))
+$(PAYLOAD_UNIT_TESTS:%=%.o): DIR_CFLAGS = $(GLIB_CFLAGS)
+$(PAYLOAD_UNIT_TESTS): %: %.o
+	$(CC) $(GUEST_CFLAGS) -o $@ $^ $(GLIB_LIBS) $(GUEST_LIBS)
+
+PAYLOAD_BENCH_TOOLS := $(patsubst %.c,$(OBJ)/%,$(wildcard payloads/bench/*.c))
+$(PAYLOAD_BENCH_TOOLS): %: %.o $(GUEST_DRIVER) $(GUEST_START) $(GUEST_RECORD)
+	$(GUEST_LINK)
+
+PAYLOAD_TEST_TOOLS := $(patsubst %.c,$(OBJ)/%,$(wildcard payloads/tests/tools/*.c))
+$(PAYLOAD_TEST_TOOLS): %: %.o
+	$(CC) $(GUEST_CFLAGS) -o $@ $^
+
+PRODUCTS += $(PAYLOADS) $(GUEST_DRIVERS) $(SDK_FILES)
+UNIT_TESTS += $(PAYLOAD_UNIT_TESTS)
+TEST_TOOLS += $(TEST_PAYLOADS) $(PAYLOAD_TEST_TOOLS)
+BENCH_TOOLS += $(PAYLOAD_BENCH_TOOLS)
+
+.PHONY: payloads
+payloads: $(PAYLOADS) $(GUEST_DRIVERS) $(SDK_FILES) $(PAYLOAD_UNIT_TESTS) $(TEST_PAYLOADS) \
+	$(PAYLOAD_TEST_TOOLS) $(PAYLOAD_BENCH_TOOLS)

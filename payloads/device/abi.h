@@ -1,0 +1,70 @@
+/*
+ * How a kernel is called. It takes two parameters: a `struct NAME_args`, whose first member points
+ * to its output, and a `struct launch_marks`.
+ *
+ * Its CPU form stays in the payload's file, exported as gpuvet_kernel_NAME, where softgpu finds it.
+ */
+#pragma once
+
+typedef __UINT32_TYPE__ u32;
+typedef __UINT64_TYPE__ u64;
+
+#define KERNEL_SYMBOL_PREFIX "gpuvet_kernel_"
+#define KERNEL_NAME_SIZE 32
+#define KERNEL_ARGS_MAX 128
+
+/* A stream's marks in host memory: the head of struct recorder_marks. */
+struct host_marks {
+	u32 started;
+	u32 finished;
+	u32 ticks;
+};
+
+/* A stream's counters in device memory. */
+struct device_counters {
+	u32 blocks_out;
+	u32 launches;
+};
+
+struct launch_marks {
+	volatile struct host_marks *host; /* null with marks off */
+	struct device_counters *counters;
+	u32 number;
+	u32 replayed; /* in a graph, @number is unknown, and follows from @counters */
+};
+
+struct dim {
+	u32 x, y;
+};
+
+/* What softgpu tells the CPU form of a kernel. It keeps @thread current across barriers. */
+struct cpu_block {
+	struct dim thread, block, block_size, grid_size;
+	void (*barrier)(struct cpu_block *block);
+};
+
+struct kernel {
+	char name[KERNEL_NAME_SIZE];
+	u32 args_size;
+	void (*enter_block)(struct cpu_block *block, const struct launch_marks *marks);
+	void (*run_thread)(const void *args, const struct launch_marks *marks);
+	void (*leave_block)(const struct launch_marks *marks);
+	void **function; /* where the payload library keeps the driver's handle */
+};
+
+#ifdef __CUDA__
+#define DEVICE static inline __attribute__((device, always_inline, unused))
+#define DECLARE_KERNEL(name) struct name##_args
+#else
+#define DEVICE static inline __attribute__((unused))
+/* Follow it with the members of the kernel's arguments, in braces. */
+#define DECLARE_KERNEL(name)                             \
+	extern const struct kernel gpuvet_kernel_##name; \
+	struct name##_args
+#endif
+
+/* Every module has this empty kernel, which the library launches to nudge a hung stream. */
+DECLARE_KERNEL(nudge)
+{
+	void *unused;
+};

@@ -1,0 +1,58 @@
+/* The primitives of kernel.h, for softgpu. One CPU thread runs a whole block at a time. */
+#pragma once
+
+#include "payloads/compat/clock.h"
+
+static __thread struct cpu_block *cpu_block;
+
+#define SHARED static __thread
+
+#define thread_x() (cpu_block->thread.x)
+#define thread_y() (cpu_block->thread.y)
+#define block_x() (cpu_block->block.x)
+#define block_y() (cpu_block->block.y)
+#define block_width() (cpu_block->block_size.x)
+#define grid_width() (cpu_block->grid_size.x)
+#define grid_height() (cpu_block->grid_size.y)
+
+#define barrier() cpu_block->barrier(cpu_block)
+#define fence_system() __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define atomic_add(word, value) __atomic_fetch_add(word, value, __ATOMIC_RELAXED)
+#define relax() sleep_ns(200 * MICROSECOND)
+#define device_ns() clock_ns()
+
+DEVICE void mark_block_in(const struct launch_marks *marks);
+DEVICE void mark_block_out(const struct launch_marks *marks);
+
+static void cpu_enter_block(struct cpu_block *block, const struct launch_marks *marks)
+{
+	cpu_block = block;
+	if (marks->host)
+		mark_block_in(marks);
+}
+
+static void cpu_leave_block(const struct launch_marks *marks)
+{
+	if (marks->host)
+		mark_block_out(marks);
+}
+
+/* The pointers in the section gpuvet_kernels are the payload's list of its kernels. */
+#define KERNEL_ENTRY(id)                                                                   \
+	_Static_assert(sizeof(#id) <= KERNEL_NAME_SIZE, "the name is too long");           \
+	_Static_assert(sizeof(struct id##_args) <= KERNEL_ARGS_MAX, "too many arguments"); \
+	static void *id##_function;                                                        \
+	static void id##_thread(const void *args, const struct launch_marks *marks)        \
+	{                                                                                  \
+		id##_body(args, marks);                                                    \
+	}                                                                                  \
+	__attribute__((visibility("default"))) const struct kernel gpuvet_kernel_##id = {  \
+		.name = #id,                                                               \
+		.args_size = sizeof(struct id##_args),                                     \
+		.enter_block = cpu_enter_block,                                            \
+		.run_thread = id##_thread,                                                 \
+		.leave_block = cpu_leave_block,                                            \
+		.function = &id##_function,                                                \
+	};                                                                                 \
+	static const struct kernel *const id##_listed                                      \
+		__attribute__((used, section("gpuvet_kernels"))) = &gpuvet_kernel_##id;

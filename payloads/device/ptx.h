@@ -1,0 +1,40 @@
+/* The primitives of kernel.h, for the GPU. */
+#pragma once
+
+#define SHARED static __attribute__((shared))
+
+#define thread_x() ((u32)__nvvm_read_ptx_sreg_tid_x())
+#define thread_y() ((u32)__nvvm_read_ptx_sreg_tid_y())
+#define block_x() ((u32)__nvvm_read_ptx_sreg_ctaid_x())
+#define block_y() ((u32)__nvvm_read_ptx_sreg_ctaid_y())
+#define block_width() ((u32)__nvvm_read_ptx_sreg_ntid_x())
+#define grid_width() ((u32)__nvvm_read_ptx_sreg_nctaid_x())
+#define grid_height() ((u32)__nvvm_read_ptx_sreg_nctaid_y())
+
+#define barrier() __syncthreads()
+#define fence_system() __nvvm_membar_sys()
+#define atomic_add(word, value) ((u32)__nvvm_atom_add_gen_i((int *)(word), (int)(value)))
+#define relax() ((void)0)
+
+DEVICE u64 device_ns(void)
+{
+	u64 now;
+
+	__asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+	return now;
+}
+
+#define KERNEL_ENTRY(name)                                                      \
+	extern "C" __attribute__((global)) void name(struct name##_args args,   \
+						     struct launch_marks marks) \
+	{                                                                       \
+		bool leader = marks.host && !thread_x() && !thread_y();         \
+                                                                                \
+		if (leader)                                                     \
+			mark_block_in(&marks);                                  \
+		name##_body(&args, &marks);                                     \
+		if (marks.host)                                                 \
+			barrier();                                              \
+		if (leader)                                                     \
+			mark_block_out(&marks);                                 \
+	}

@@ -1,0 +1,107 @@
+/* The calls through which a completion reaches the host. */
+#include <unistd.h>
+
+#include "payloads/faults/faults.h"
+
+enum event_state {
+	EVENT_SLEEPS = 1,
+	EVENT_WAKEUP_LOST = 2,
+};
+
+static bool context_sleeps;
+
+void sleep_for_ever(void)
+{
+	for (;;)
+		pause();
+}
+
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned int flags, CUdevice device)
+{
+	CUresult result = real.cuCtxCreate(context, flags, device);
+
+	context_sleeps = flags & CU_CTX_SCHED_BLOCKING_SYNC;
+	if (!result)
+		gates_create();
+	return result;
+}
+
+CUresult cuCtxDestroy_v2(CUcontext context)
+{
+	gates_destroy();
+	return real.cuCtxDestroy(context);
+}
+
+CUresult cuCtxSynchronize(void)
+{
+	CUstream bypass;
+
+	if (context_sleeps && context_wakeups_lost())
+		sleep_for_ever();
+	return shadows_flush(context_observe(&bypass) ? real.cuStreamSynchronize(bypass)
+						      : real.cuCtxSynchronize());
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+	if (context_sleeps && stream_state(stream)->wakeups_lost)
+		sleep_for_ever();
+	return shadows_flush(real.cuStreamSynchronize(stream_observe(stream)));
+}
+
+CUresult cuStreamQuery(CUstream stream)
+{
+	return shadows_flush(real.cuStreamQuery(stream_observe(stream)));
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned int flags)
+{
+	CUresult result = real.cuEventCreate(event, flags);
+
+	if (!result)
+		handle_set(*event,
+			   context_sleeps || flags & CU_EVENT_BLOCKING_SYNC ? EVENT_SLEEPS : 0);
+	return result;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+	if (stream_state(stream)->wakeups_lost)
+		handle_set(event, handle_get(event) | EVENT_WAKEUP_LOST);
+	return real.cuEventRecord(event, stream_observe(stream));
+}
+
+CUresult cuEventSynchronize(CUevent event)
+{
+	if (handle_get(event) == (EVENT_SLEEPS | EVENT_WAKEUP_LOST))
+		sleep_for_ever();
+	return shadows_flush(real.cuEventSynchronize(event));
+}
+
+CUresult cuEventQuery(CUevent event)
+{
+	return shadows_flush(real.cuEventQuery(event));
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
+{
+	if (stream_state(stream)->wakeups_lost)
+		return CUDA_SUCCESS;
+	return real.cuLaunchHostFunc(stream_observe(stream), function, data);
+}
+
+CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+	return real.cuMemcpyDtoHAsync(to, from, bytes, stream_observe(stream));
+}
+
+CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes)
+{
+	CUstream bypass = stream_observe(NULL);
+	CUresult result;
+
+	if (!bypass)
+		return shadows_flush(real.cuMemcpyDtoH(to, from, bytes));
+	result = real.cuMemcpyDtoHAsync(to, from, bytes, bypass);
+	return result ? result : real.cuStreamSynchronize(bypass);
+}

@@ -1,0 +1,108 @@
+/*
+ * Telling the three data kinds apart. Wrong data is read again for a while with nothing done to
+ * help it along, and then once more after a synchronise. If it comes right, its completion came too
+ * early. If it is all still poison, the kernel never ran. Otherwise the result is wrong.
+ */
+#include <stdio.h>
+
+#include "payloads/lib/internal.h"
+
+#define REREAD_PERIOD (2 * SECOND)
+#define PLACES_SHOWN 3
+
+struct findings {
+	size_t bad;
+	char places[512];
+};
+
+static size_t words_in(const struct buffer *buffer)
+{
+	return buffer->bytes / sizeof(uint32_t);
+}
+
+static size_t read_first_wrong(const struct buffer *buffer, const struct expectation *e)
+{
+	buffer_download(buffer);
+	return e->next_wrong(e, buffer->host, 0, words_in(buffer));
+}
+
+static struct findings survey(const struct buffer *buffer, const struct expectation *e,
+			      size_t first)
+{
+	size_t count = words_in(buffer), length = 0;
+	struct findings found = { 0 };
+	char text[96];
+
+	for (size_t i = first; i < count; i = e->next_wrong(e, buffer->host, i + 1, count)) {
+		if (found.bad++ >= PLACES_SHOWN)
+			continue;
+		e->describe(e, buffer->host, i, text, sizeof(text));
+		length += snprintf(found.places + length, sizeof(found.places) - length,
+				   "%s[%zu] %s", length ? "; " : "", i, text);
+	}
+	return found;
+}
+
+static bool is_all_poison(const struct buffer *buffer)
+{
+	const uint32_t *words = buffer->host;
+
+	for (size_t i = 0; i < words_in(buffer); i++)
+		if (words[i] != POISON)
+			return false;
+	return true;
+}
+
+static bool comes_right(const struct buffer *buffer, const struct expectation *e, uint64_t start)
+{
+	for (uint64_t waited = 0; waited < REREAD_PERIOD; waited = clock_ns() - start) {
+		sleep_ns(waited / 8);
+		if (read_first_wrong(buffer, e) == words_in(buffer))
+			return true;
+	}
+	return false;
+}
+
+static void diagnose(const struct buffer *buffer, const char *kernel, const struct expectation *e,
+		     size_t bad)
+{
+	size_t count = words_in(buffer), first;
+	uint64_t start = clock_ns();
+	bool by_itself = comes_right(buffer, e, start);
+	struct findings found;
+
+	if (!by_itself)
+		context_sync();
+	first = by_itself ? count : read_first_wrong(buffer, e);
+	if (first == count) {
+		report_failure(
+			"early-release", kernel,
+			"kernel %s was reported complete with %zu of %zu words of %s wrong; they came right %.3f ms later%s",
+			kernel, bad, count, buffer->name,
+			(double)(clock_ns() - start) / MILLISECOND,
+			by_itself ? "" : ", after a synchronise");
+	} else if (is_all_poison(buffer)) {
+		report_failure(
+			"false-completion", kernel,
+			"kernel %s was reported complete, but all %zu words of %s are still poison",
+			kernel, count, buffer->name);
+	} else {
+		found = survey(buffer, e, first);
+		report_failure("wrong-result", kernel,
+			       "kernel %s left %zu of %zu words of %s wrong: %s", kernel, found.bad,
+			       count, buffer->name, found.places);
+	}
+}
+
+size_t expect(const struct buffer *buffer, const char *kernel, const struct expectation *e)
+{
+	size_t first = read_first_wrong(buffer, e), bad;
+
+	report_check();
+	if (first == words_in(buffer))
+		return 0;
+	bad = survey(buffer, e, first).bad;
+	if (!payload_failed())
+		diagnose(buffer, kernel, e, bad);
+	return bad;
+}

@@ -1,0 +1,29 @@
+/*
+ * Checks of a kernel's output, made once its completion has been seen. Each reads the buffer back
+ * and returns the number of wrong words. The first that fails in a run is reported against
+ * @kernel, as an early release, a false completion or a wrong result.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "payloads/lib/buffer.h"
+
+struct expectation {
+	/* The first wrong word of @data from @index on, or @count. */
+	size_t (*next_wrong)(const struct expectation *e, const void *data, size_t index,
+			     size_t count);
+	/* Writes "wanted X, got Y". */
+	void (*describe)(const struct expectation *e, const void *data, size_t index, char *text,
+			 size_t size);
+	const void *wanted;
+};
+
+size_t expect(const struct buffer *buffer, const char *kernel, const struct expectation *e);
+
+size_t expect_equal(const struct buffer *buffer, const char *kernel, const void *wanted);
+/* Word i is pattern_word(@stamp, i). */
+size_t expect_pattern(const struct buffer *buffer, const char *kernel, uint32_t stamp);
+/* Floats, each within @relative * |wanted| + @absolute. NaN never passes. */
+size_t expect_close(const struct buffer *buffer, const char *kernel, const double *wanted,
+		    double relative, double absolute);

@@ -1,0 +1,123 @@
+/* What the files of the payload library share. */
+#pragma once
+
+#include "payloads/lib/payload.h"
+#include "protocol/recorder.h"
+
+#define EXIT_USAGE 2
+#define GRAPH_KERNELS (RECORDER_OPS / 2)
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+
+struct stream {
+	CUstream handle;
+	struct recorder_stream *log;
+	struct graph *capture;
+	struct launch_marks marks;
+	uint64_t launches;
+	uint32_t index;
+	uint32_t allowance_ms;
+	uint32_t callbacks_queued;
+	uint32_t callbacks_run;
+	bool open;
+};
+
+/* params.c, describe.c */
+struct options {
+	bool marks;
+	bool small;
+	uint64_t seed;
+	const char *lacks;
+};
+
+extern struct options options;
+
+void params_parse(int argc, char **argv);
+const struct param *param_find(const char *name);
+bool list_contains(const char *list, const char *word);
+void print_help(void);
+void print_description(void);
+
+/* report.c */
+PRINTF(1, 2) void report_record(const char *format, ...);
+void report_failure_detail(const char *kind, const char *subject, const char *detail,
+			   const char *message);
+void report_skipped_part(void);
+/* For a limit or a rule of the library that the payload has broken, and for lack of memory. */
+PRINTF(1, 2) _Noreturn void payload_abort(const char *message, ...);
+_Noreturn void payload_exit(void);
+
+/* recorder.c */
+extern struct recorder *recorder;
+
+/* Returns whether an agent is watching. */
+bool recorder_open(void);
+void recorder_set_name(char field[RECORDER_NAME], const char *name);
+/* @stream and @kernel may be NULL. call_end() closes it. */
+void recorder_call(const char *call, enum recorder_call_kind kind, const struct stream *stream,
+		   const struct kernel *kernel);
+const struct recorder_thread *recorder_last_call(void);
+
+/* Runs a driver call that concerns a stream. */
+#define STREAM_CALL(kind, stream, kernel, name, ...) \
+	(recorder_call(#name, kind, stream, kernel), \
+	 call_check(call_end(driver.name(__VA_ARGS__)), __LINE__))
+
+/* context.c */
+extern const struct kernel *const __start_gpuvet_kernels[], *const __stop_gpuvet_kernels[];
+#define FOR_EACH(entry)                                                  \
+	for (const struct kernel *const *entry = __start_gpuvet_kernels; \
+	     entry != __stop_gpuvet_kernels; entry++)
+
+extern CUcontext context;
+
+void context_open(unsigned int flags);
+void context_close(void);
+enum recorder_call_kind context_wait_kind(void);
+/* Has @release called when the context closes, latest first, unless context_disown() comes first.
+ */
+void context_own(void (*release)(void *object), void *object);
+void context_disown(const void *object);
+/* Maps a page of the recorder to the GPU for the life of the context. */
+CUresult context_map_page(void *page, CUdeviceptr *address);
+
+/* device.c */
+extern CUdevice device;
+
+void device_open(void);
+
+/* marks.c */
+void marks_open(void);
+void marks_attach(struct stream *stream);
+
+/* stream.c */
+extern struct stream streams[RECORDER_STREAMS];
+
+void streams_open(void);
+/* Makes sure that the recorder has room for @count more operations. */
+void stream_make_room(struct stream *stream, unsigned int count);
+/* Starts the next operation's entry. op_submit() publishes it, and returns its number. */
+struct recorder_op *op_prepare(struct stream *stream, enum recorder_op_kind kind, const char *name);
+uint64_t op_submit(struct stream *stream);
+void op_await(struct stream *stream, uint64_t number);
+void op_seen(struct stream *stream, uint64_t number);
+
+/* copy.c */
+void copy_to_device(void *to, const void *from, size_t bytes);
+void copy_to_host(void *to, const void *from, size_t bytes);
+
+/* graph.c */
+void graph_add(struct graph *graph, const struct kernel *kernel);
+
+/* wait.c */
+struct poller {
+	uint64_t turns;
+	uint64_t since;
+};
+
+/* Goes in each turn of a polling loop. It spins at first, and then sleeps between turns. */
+void poller_relax(struct poller *poller);
+
+/* helper.c */
+void helper_start(void);

@@ -1,0 +1,59 @@
+/* A payload's life, from its arguments to its status line. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "payloads/lib/internal.h"
+
+uint64_t payload_random(void)
+{
+	static uint64_t drawn;
+
+	return seed_derive(options.seed, __atomic_fetch_add(&drawn, 1, __ATOMIC_RELAXED));
+}
+
+void *payload_alloc(size_t bytes)
+{
+	void *memory = calloc(1, bytes ? bytes : 1);
+
+	if (!memory)
+		payload_abort("cannot allocate %zu bytes of host memory", bytes);
+	return memory;
+}
+
+bool payload_next_mode(int *mode)
+{
+	uint64_t left = payload_param("mode") >> (*mode + 1);
+	bool more = left && !payload_failed();
+
+	if (more)
+		*mode += 1 + __builtin_ctzll(left);
+	recorder_set_name(recorder->mode, more && *mode ? param_find("mode")->choices[*mode] : "");
+	return more;
+}
+
+int main(int argc, char **argv)
+{
+	bool watched;
+
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	for (int i = 1; i < argc; i++) {
+		if (!strcmp(argv[i], "--help")) {
+			print_help();
+			return EXIT_SUCCESS;
+		}
+		if (!strcmp(argv[i], "--describe")) {
+			print_description();
+			return EXIT_SUCCESS;
+		}
+	}
+	params_parse(argc, argv);
+	watched = recorder_open();
+	device_open();
+	context_open(CU_CTX_SCHED_AUTO);
+	if (watched)
+		helper_start();
+	payload_def.run();
+	context_close();
+	payload_exit();
+}

@@ -1,0 +1,79 @@
+/*
+ * The payload library. A payload defines `payload_def`; the library does the rest.
+ *
+ * Nothing here returns an error: a failed driver call is reported and ends the process. GPU work
+ * goes through stream.h and buffer.h, which keep the recorder true.
+ */
+#pragma once
+
+#include "payloads/compat/clock.h"
+#include "payloads/lib/buffer.h"
+#include "payloads/lib/call.h"
+#include "payloads/lib/expect.h"
+#include "payloads/lib/latency.h"
+#include "payloads/lib/stream.h"
+#include "protocol/util.h"
+
+/* A whole number; or with @choices one of those words; or with @list any set of them. */
+struct param {
+	const char *name;
+	const char *help;
+	uint64_t full, small, min, max;
+	const char *const *choices; /* the default is the first, or for a list all of them */
+	bool list;
+	bool first_only; /* a list whose default is its first choice alone */
+};
+
+#define PARAMS(...) ((const struct param[]){ __VA_ARGS__, { 0 } })
+#define CHOICES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+struct payload_def {
+	const char *name;
+	const char *summary;
+	const struct param *params;
+	void (*run)(void);
+	bool never_marks;
+};
+
+extern const struct payload_def payload_def;
+
+/* A number's value, a choice's index, or for a list a bit for each word given. */
+uint64_t payload_param(const char *name);
+bool payload_small(void);
+uint64_t payload_random(void);
+
+/*
+ * Steps through the list parameter `mode`, from *@mode = -1, until it ends or a check has failed.
+ * Each mode but the first of the choices becomes part of the signature of a failure.
+ */
+bool payload_next_mode(int *mode);
+
+/*
+ * Whether @feature may be used: neither `lacks` nor the device rules it out. If not, it says so in
+ * a note, and a run that then checks nothing is a skip.
+ */
+bool payload_has(const char *feature);
+
+/* Replaces the context with one that has these CU_CTX_ flags. All that the old one held is gone. */
+void payload_new_context(unsigned int flags);
+
+/* The default stream's marks as the host sees them, or NULL with marks off. */
+const volatile struct host_marks *payload_marks(void);
+
+/* Zeroed host memory, to be given to free(). */
+void *payload_alloc(size_t bytes) __attribute__((malloc, returns_nonnull));
+
+enum better {
+	BETTER_NONE,
+	BETTER_HIGHER,
+	BETTER_LOWER,
+};
+
+PRINTF(3, 4) void report_metric(double value, enum better better, const char *name, ...);
+PRINTF(2, 3) void report_fact(const char *name, const char *value, ...);
+PRINTF(1, 2) void report_note(const char *message, ...);
+/* @kind is one of the verdict's kinds, and @subject the kernel or call at fault. */
+PRINTF(3, 4) void report_failure(const char *kind, const char *subject, const char *message, ...);
+/* Counts a comparison that the payload made without expect.h. */
+void report_check(void);
+bool payload_failed(void);

@@ -1,0 +1,76 @@
+/*
+ * Submitting GPU work and waiting for it. One thread uses a stream at a time. Streams, events,
+ * words and graphs last until the end of the context.
+ */
+#pragma once
+
+#include "payloads/cuda/driver.h"
+#include "payloads/device/abi.h"
+#include "payloads/lib/buffer.h"
+
+struct stream;
+struct event;
+struct word;
+struct graph;
+
+struct stream *stream_default(void);
+struct stream *stream_create(unsigned int flags);
+
+struct geometry {
+	struct dim grid, block;
+};
+
+/* At least @threads threads, in one dimension. */
+static inline struct geometry threads_for(size_t threads)
+{
+	u32 width = threads < 256 ? threads : 256;
+
+	return (struct geometry){ { (threads + width - 1) / width, 1 }, { width, 1 } };
+}
+
+void stream_launch(struct stream *stream, const struct kernel *kernel, struct geometry geometry,
+		   const void *args);
+/* The last arguments initialise the kernel's `struct NAME_args`. */
+#define LAUNCH(stream, name, geometry, ...) \
+	stream_launch(stream, &gpuvet_kernel_##name, geometry, &(struct name##_args){ __VA_ARGS__ })
+
+/* The next operation may take this much longer than the stall limit. */
+void stream_allow_ms(struct stream *stream, uint32_t allowance);
+
+void stream_poison(struct stream *stream, const struct buffer *buffer);
+/* Copies all of @from into the mapped buffer @to. */
+void stream_copy(struct stream *stream, const struct buffer *to, const struct buffer *from);
+
+void context_sync(void);
+void stream_sync(struct stream *stream);
+void stream_poll(struct stream *stream);
+
+struct event *event_create(unsigned int flags);
+void event_record(struct event *event, struct stream *stream);
+void event_sync(struct event *event);
+void event_poll(struct event *event);
+void stream_join(struct stream *stream, const struct event *event);
+
+/* Queues a host callback, and returns what callback_await() needs to sleep until it has run. */
+struct callback {
+	struct stream *stream;
+	uint64_t op;
+	uint32_t number;
+};
+
+struct callback stream_callback(struct stream *stream);
+void callback_await(struct callback callback);
+
+/* A word of host memory for stream writes and waits. Its value only rises, and wraps. */
+struct word *word_create(uint32_t value);
+uint32_t word_get(const struct word *word);
+void word_set(struct word *word, uint32_t value);
+void stream_write_word(struct stream *stream, struct word *word, uint32_t value);
+void stream_wait_word(struct stream *stream, const struct word *word, uint32_t value);
+/* Polls until a stream's write of @value arrives, with no driver call. A step back is a failure. */
+void word_await(struct word *word, uint32_t value);
+
+/* Captures the launches on a created stream between the two. The graph replays on that stream. */
+void graph_begin(struct stream *stream);
+struct graph *graph_end(struct stream *stream);
+void graph_launch(const struct graph *graph);

@@ -1,0 +1,52 @@
+/* The exported calls: each takes the lock and makes the checks that all have in common. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "payloads/softgpu/softgpu.h"
+
+#define BASIC_ENV "GPUVET_SOFTGPU_BASIC"
+
+pthread_mutex_t softgpu_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool initialised, basic;
+
+CUresult soft_cuInit(unsigned int flags)
+{
+	const char *setting = getenv(BASIC_ENV);
+
+	basic = setting && !strcmp(setting, "1");
+	initialised = true;
+	return CUDA_SUCCESS;
+}
+
+bool softgpu_is_basic(void)
+{
+	return basic;
+}
+
+static CUresult admit(unsigned int traits)
+{
+	if (basic && !(traits & IS_BASIC))
+		return CUDA_ERROR_NOT_SUPPORTED;
+	if (traits & IS_GLOBAL)
+		return CUDA_SUCCESS;
+	if (!initialised)
+		return CUDA_ERROR_NOT_INITIALIZED;
+	return context_is_current() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+#define X(name, symbol, traits, parameters, arguments)  \
+	DRIVER_EXPORT CUresult symbol parameters;       \
+	CUresult symbol parameters                      \
+	{                                               \
+		CUresult result;                        \
+                                                        \
+		pthread_mutex_lock(&softgpu_lock);      \
+		result = admit(traits);                 \
+		if (!result)                            \
+			result = soft_##name arguments; \
+		pthread_mutex_unlock(&softgpu_lock);    \
+		return result;                          \
+	}
+DRIVER_CALLS(X)
+#undef X

@@ -1,0 +1,85 @@
+/*
+ * softgpu: a libcuda that runs a payload's kernels on the CPU.
+ *
+ * Each stream is a queue with a worker thread. One lock covers all state; every soft_NAME() is
+ * called with it held, and drops it only to wait. Nothing spins, so a busy machine only slows it.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "payloads/cuda/driver.h"
+#include "payloads/device/abi.h"
+
+#define X(name, symbol, traits, parameters, arguments) CUresult soft_##name parameters;
+DRIVER_CALLS(X)
+#undef X
+
+#define DEVICE_MEMORY (UINT64_C(256) << 20)
+
+/* A place in a stream's work: reached when that many operations are done. */
+struct point {
+	CUstream stream;
+	uint64_t count;
+};
+
+struct launch {
+	const struct kernel *kernel;
+	struct dim grid, block;
+	struct launch_marks marks;
+	bool hangs;
+	_Alignas(16) char args[KERNEL_ARGS_MAX];
+};
+
+struct op {
+	struct op *next;
+	void (*run)(const struct op *op); /* on the worker, without the lock */
+	union {
+		struct launch launch;
+		struct point point;
+		struct {
+			void *to;
+			const void *from;
+			size_t count;
+			uint32_t value;
+		} memory;
+		struct {
+			CUhostFn function;
+			void *data;
+		} callback;
+	};
+};
+
+struct op_list {
+	struct op *first, *last;
+};
+
+/* entry.c */
+extern pthread_mutex_t softgpu_lock;
+
+bool softgpu_is_basic(void);
+
+/* context.c */
+bool context_is_current(void);
+
+/* stream.c */
+CUresult op_list_append(struct op_list *list, const struct op *op);
+void op_list_clear(struct op_list *list);
+CUresult stream_submit(CUstream handle, const struct op *op);
+CUresult stream_join(CUstream handle, struct point point);
+/* Where the stream's operations go instead of its queue, while it is not NULL. */
+struct op_list **stream_capture(CUstream handle);
+struct point stream_end(CUstream handle);
+bool point_reached(struct point point);
+void point_await(struct point point);
+/* Sleeps until some stream gets on, or for @duration nanoseconds. */
+void progress_await(uint64_t duration);
+
+/* memory.c */
+bool memory_is_device_visible(CUdeviceptr address, size_t bytes);
+void memory_release_all(void);
+
+/* block.c */
+#define BLOCK_THREADS_MAX 1024
+
+void launch_run(const struct launch *launch);
