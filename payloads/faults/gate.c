@@ -4,8 +4,8 @@
  * A withheld release gets its gate only when something is about to show a completion, so kernels
  * queued behind the struck one still run, as they do when a real release goes missing.
  *
- * A held stream has its kernels behind a gate, while its waits, copies and signals go to a bypass
- * stream. A timer opens the gate, starting from the first of those.
+ * A held stream has its kernels behind a gate, while its waits, signals and synchronous copies go
+ * to a bypass stream. A timer opens the gate, starting from the first of those.
  */
 #include <pthread.h>
 #include <string.h>

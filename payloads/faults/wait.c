@@ -90,11 +90,6 @@ CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
 	return real.cuLaunchHostFunc(stream_observe(stream), function, data);
 }
 
-CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
-{
-	return real.cuMemcpyDtoHAsync(to, from, bytes, stream_observe(stream));
-}
-
 CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes)
 {
 	CUstream bypass = stream_observe(NULL);

@@ -12,8 +12,7 @@ struct owned {
 
 extern const char payload_ptx[];
 
-CUcontext context;
-
+static CUcontext context;
 static unsigned int context_flags;
 static struct owned *owned;
 static pthread_mutex_t owned_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -93,6 +92,11 @@ void context_close(void)
 		entry.release(entry.object);
 	}
 	CU(cuCtxDestroy, context);
+}
+
+CUcontext payload_context(void)
+{
+	return context;
 }
 
 void payload_new_context(unsigned int flags)

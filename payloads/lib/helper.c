@@ -33,7 +33,7 @@ static void nudge_stream(const struct stream *stream)
 static void serve(enum recorder_request request, uint32_t index)
 {
 	bool usable = index < RECORDER_STREAMS && LOAD(streams[index].open) &&
-		      !driver.cuCtxSetCurrent(context);
+		      !driver.cuCtxSetCurrent(payload_context());
 
 	if (request == REQUEST_POLL)
 		STORE(recorder->poll_reply, usable ? poll_stream(&streams[index]) : REPLY_ERROR);

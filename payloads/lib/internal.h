@@ -70,8 +70,6 @@ extern const struct kernel *const __start_gpuvet_kernels[], *const __stop_gpuvet
 	for (const struct kernel *const *entry = __start_gpuvet_kernels; \
 	     entry != __stop_gpuvet_kernels; entry++)
 
-extern CUcontext context;
-
 void context_open(unsigned int flags);
 void context_close(void);
 enum recorder_call_kind context_wait_kind(void);

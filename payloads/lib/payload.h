@@ -54,6 +54,8 @@ bool payload_next_mode(int *mode);
  */
 bool payload_has(const char *feature);
 
+/* For a new thread to pass to cuCtxSetCurrent. */
+CUcontext payload_context(void);
 /* Replaces the context with one that has these CU_CTX_ flags. All that the old one held is gone. */
 void payload_new_context(unsigned int flags);
 
