@@ -1,8 +1,7 @@
 PROTOCOL := $(OBJ)/libprotocol.a
 
 $(PROTOCOL): $(call objects,$(wildcard protocol/*.c))
-	rm -f $@
-	$(AR) rcs $@ $^
+	$(ARCHIVE)
 
 UNIT_TESTS += $(patsubst %.c,$(OBJ)/%,$(wildcard protocol/tests/test-*.c))
 $(OBJ)/protocol/tests/%.o tidy/protocol/tests/%: DIR_CFLAGS = $(GLIB_CFLAGS)

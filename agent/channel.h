@@ -1,0 +1,25 @@
+/* The agent's end of the byte stream, and the connection of one host at a time over it. */
+#pragma once
+
+#include "protocol/frame.h"
+#include "protocol/record.h"
+
+struct channel_handlers {
+	void (*connected)(void);
+	void (*frame)(const struct frame *frame);
+	void (*left)(void);
+};
+
+/* Serves standard input and output until they close, or else the virtio-serial port for ever. */
+void channel_init(const struct channel_handlers *handlers, bool stdio);
+/* Hands what the agent says to @sink, in place of any host. */
+void channel_divert(void (*sink)(const struct frame *frame));
+
+void channel_tick(void);
+bool channel_closed(void);
+/* While the host is behind, sources of output should not be read. */
+bool channel_congested(void);
+
+/* Both do nothing while no host is connected. */
+void channel_send(enum frame_type type, const void *body, size_t length);
+PRINTF(1, 2) void report(const char *format, ...);

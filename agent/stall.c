@@ -1,0 +1,364 @@
+/*
+ * Each stream is read as far as the evidence goes: completions seen by the host, marks, and words
+ * that the stream has written. The first operation past that point is its frontier. If that
+ * depends on unfinished work of another stream, the blame and the clock move on to that stream.
+ *
+ * A stream's clock runs while the host waits for it, and starts again when anything moves along
+ * that chain. A wait for the whole context cannot return for one stream before the others, so
+ * there the streams share one clock. A thread's clock runs while it stays in one call.
+ *
+ * The payload writes while we read, and may have scribbled over the recorder. Nothing is concluded
+ * until the page has been still for a whole limit, and every index is checked.
+ */
+#include "agent/stall.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "protocol/util.h"
+
+#define NAME "%.31s"
+
+struct blame {
+	uint32_t stream;
+	const struct recorder_op *op; /* NULL if all that is waited for has finished */
+	uint64_t state;		      /* changes with any progress along the chain */
+	uint64_t allowance_ms;
+	unsigned int hops; /* bounds the walk over a scribbled page */
+};
+
+struct view {
+	const struct recorder *recorder;
+	const struct stall_rules *rules;
+	struct stall_watch *watch;
+	uint64_t now;
+};
+
+static const struct recorder_op *op_at(const struct recorder *r, uint32_t stream, uint64_t number)
+{
+	return &r->streams[stream].ops[number % RECORDER_OPS];
+}
+
+static bool reached(uint32_t counter, uint32_t value)
+{
+	return (int32_t)(counter - value) >= 0;
+}
+
+static uint32_t word_of(const struct recorder *r, const struct recorder_op *op)
+{
+	return r->words[op->word % RECORDER_WORDS];
+}
+
+/* The last operation of @stream that is known to have finished. */
+static uint64_t last_finished(const struct recorder *r, uint32_t stream)
+{
+	uint64_t seen = r->streams[stream].seen;
+	uint64_t number = min_u64(r->streams[stream].submitted, seen + RECORDER_OPS);
+
+	for (; number > seen; number--) {
+		const struct recorder_op *op = op_at(r, stream, number);
+
+		if (op->kind == OP_WRITE && reached(word_of(r, op), op->value))
+			return number;
+		if (op->kind != OP_KERNEL || !r->marks_on)
+			continue;
+		if (reached(r->marks[stream].finished, op->launches))
+			return number;
+		if (reached(r->marks[stream].started, op->launches))
+			return number - 1;
+	}
+	return seen;
+}
+
+/* Finds what holds up operation @last of @stream, and adds to the state and allowance of @blame. */
+static void trace(const struct recorder *r, uint32_t stream, uint64_t last, struct blame *blame)
+{
+	const struct recorder_marks *marks = &r->marks[stream];
+	uint64_t done = last_finished(r, stream);
+
+	blame->state = seed_derive(blame->state ^ r->streams[stream].seen, done);
+	blame->state = seed_derive(blame->state ^ marks->ticks, marks->started);
+	for (uint64_t n = done + 1; n <= last && n - done <= RECORDER_OPS; n++) {
+		const struct recorder_op *op = op_at(r, stream, n);
+
+		blame->allowance_ms += op->allowance_ms;
+		if (blame->op)
+			continue;
+		if (op->after_op && op->after_stream < RECORDER_STREAMS &&
+		    blame->hops++ < RECORDER_OPS)
+			trace(r, op->after_stream, op->after_op, blame);
+		if (!blame->op && op->kind != OP_JOIN) {
+			blame->stream = stream;
+			blame->op = op;
+		}
+	}
+}
+
+static struct blame blame_stream(const struct recorder *r, uint32_t stream, uint64_t last)
+{
+	struct blame blame = { .stream = stream };
+
+	trace(r, stream, last, &blame);
+	return blame;
+}
+
+static bool is_awaited(const struct recorder *r, uint32_t stream)
+{
+	return r->streams[stream].awaited > r->streams[stream].seen;
+}
+
+static bool in_call(const struct recorder_thread *thread)
+{
+	return thread->calls % 2;
+}
+
+static bool is_waiting(const struct recorder_thread *thread)
+{
+	return in_call(thread) && thread->kind >= CALL_SPIN;
+}
+
+static const struct recorder_thread *waiter_on(const struct recorder *r, uint32_t stream)
+{
+	for (size_t i = 0; i < RECORDER_THREADS; i++)
+		if (is_waiting(&r->threads[i]) && r->threads[i].stream == stream)
+			return &r->threads[i];
+	return NULL;
+}
+
+static bool shares_clock(const struct recorder *r, uint32_t stream)
+{
+	return is_awaited(r, stream) && !waiter_on(r, stream) && waiter_on(r, RECORDER_NO_STREAM);
+}
+
+static bool waits_for_work(const struct recorder *r, const struct recorder_thread *thread)
+{
+	for (uint32_t stream = 0; stream < RECORDER_STREAMS && is_waiting(thread); stream++)
+		if (is_awaited(r, stream) &&
+		    (thread->stream == stream || thread->stream == RECORDER_NO_STREAM))
+			return true;
+	return false;
+}
+
+static void run_clocks(const struct view *v)
+{
+	const struct recorder *r = v->recorder;
+	struct stall_watch *watch = v->watch;
+
+	for (uint32_t i = 0; i < RECORDER_STREAMS; i++) {
+		const struct recorder_stream *stream = &r->streams[i];
+		bool busy = stream->submitted > stream->seen;
+		uint64_t state = busy ? blame_stream(r, i, stream->submitted).state : 0;
+
+		if (!watch->started || !busy || state != watch->streams[i].state)
+			watch->streams[i].moved_at = v->now;
+		if (!watch->started || !is_awaited(r, i))
+			watch->streams[i].idle_at = v->now;
+		watch->streams[i].state = state;
+	}
+	for (size_t i = 0; i < RECORDER_THREADS; i++) {
+		const struct recorder_thread *thread = &r->threads[i];
+
+		if (!watch->started || !in_call(thread) ||
+		    thread->calls != watch->threads[i].calls || waits_for_work(r, thread))
+			watch->threads[i].since = v->now;
+		watch->threads[i].calls = thread->calls;
+	}
+	watch->started = true;
+}
+
+static bool past_limit(const struct view *v, uint64_t since, const struct blame *blame)
+{
+	return (double)(v->now - since) >=
+	       (double)v->rules->stall_ms + (double)blame->allowance_ms * v->rules->time_scale;
+}
+
+static void word_kernel(const struct view *v, const struct blame *blame, bool finished,
+			struct finding *finding)
+{
+	const struct recorder *r = v->recorder;
+	const char *kind = "completion-stall", *what = "was submitted and never completed";
+
+	if (finished) {
+		kind = "release-stall";
+		what = "finished on the GPU; its completion never arrived";
+	} else if (r->marks_on && v->rules->marks_visible) {
+		bool started = reached(r->marks[blame->stream].started, blame->op->launches);
+
+		kind = started ? "kernel-stall" : "launch-stall";
+		what = started ? "started on the GPU and never finished"
+			       : "was submitted and never started";
+	}
+	SET_TEXT(finding->kind, "%s", kind);
+	SET_TEXT(finding->message, "kernel " NAME " (launch %" PRIu64 ", stream %u) %s",
+		 blame->op->name, blame->op->launches, blame->stream, what);
+}
+
+static void word_other(const struct view *v, const struct blame *blame, bool finished,
+		       struct finding *finding)
+{
+	const struct recorder_op *op = blame->op;
+	bool semaphore = !finished && (op->kind == OP_WRITE || op->kind == OP_WAIT);
+	char what[96] = "was submitted and never completed";
+
+	if (semaphore)
+		SET_TEXT(what, "never went through: wanted 0x%x, saw 0x%x", op->value,
+			 word_of(v->recorder, op));
+	SET_TEXT(finding->kind, "%s", semaphore ? "semaphore-stall" : "completion-stall");
+	SET_TEXT(finding->message, NAME " (operation %" PRIu64 ", stream %u) %s", op->name,
+		 op->number, blame->stream, what);
+}
+
+static void word_counts(const struct view *v, uint32_t index, const struct recorder_thread *thread,
+			uint64_t since, struct finding *finding)
+{
+	static const char *const doings[] = { "stuck", "stuck", "spinning", "asleep", "polling" };
+	const struct recorder *r = v->recorder;
+	const struct recorder_stream *stream = &r->streams[index];
+	char marks[64] = "", call[64] = "waiting";
+
+	if (r->marks_on)
+		SET_TEXT(marks, "started %u, finished %u, ", r->marks[index].started,
+			 r->marks[index].finished);
+	if (thread)
+		SET_TEXT(call, "%s in " NAME, doings[thread->kind % ARRAY_SIZE(doings)],
+			 thread->call);
+	SET_TEXT(finding->detail, "submitted %" PRIu64 ", %sseen %" PRIu64 "; %s for %.1f s%s",
+		 op_at(r, index, stream->submitted)->launches, marks,
+		 stream->seen ? op_at(r, index, stream->seen)->launches : 0, call,
+		 (double)(v->now - since) / 1000,
+		 !r->marks_on		    ? "; marks are off"
+		 : !v->rules->marks_visible ? "; the probe saw no marks from a running kernel"
+					    : "");
+}
+
+/* The kernel whose completion is missing, when everything up to operation @last has finished. */
+static const struct recorder_op *last_kernel(const struct recorder *r, uint32_t stream,
+					     uint64_t last)
+{
+	for (uint64_t n = last; n > r->streams[stream].seen && last - n < RECORDER_OPS; n--)
+		if (op_at(r, stream, n)->kind == OP_KERNEL)
+			return op_at(r, stream, n);
+	return op_at(r, stream, last);
+}
+
+static void word_stream(const struct view *v, uint32_t stream, struct blame blame,
+			const struct recorder_thread *thread, uint64_t since, struct stall *stall)
+{
+	const struct recorder *r = v->recorder;
+	bool finished = !blame.op;
+
+	if (finished)
+		blame.op = last_kernel(r, stream, r->streams[stream].awaited);
+	*stall = (struct stall){ .stream = stream,
+				 .sleeping = thread && thread->kind == CALL_SLEEP };
+	(blame.op->kind == OP_KERNEL ? word_kernel : word_other)(v, &blame, finished,
+								 &stall->finding);
+	word_counts(v, blame.stream, thread, since, &stall->finding);
+	SET_TEXT(stall->finding.subject, NAME, blame.op->name);
+}
+
+static bool check_streams(const struct view *v, struct stall *stall)
+{
+	const struct recorder *r = v->recorder;
+	bool shared_stalled = false, shared_moving = false, shared_unfinished = false;
+
+	for (uint32_t i = 0; i < RECORDER_STREAMS; i++) {
+		uint64_t since =
+			max_u64(v->watch->streams[i].moved_at, v->watch->streams[i].idle_at);
+		struct blame blame;
+
+		if (!is_awaited(r, i))
+			continue;
+		blame = blame_stream(r, i, r->streams[i].awaited);
+		if (!past_limit(v, since, &blame)) {
+			shared_moving |= shares_clock(r, i);
+		} else if (!shares_clock(r, i)) {
+			word_stream(v, i, blame, waiter_on(r, i), since, stall);
+			return true;
+		} else if (!shared_stalled || (blame.op && !shared_unfinished)) {
+			word_stream(v, i, blame, waiter_on(r, RECORDER_NO_STREAM), since, stall);
+			shared_stalled = true;
+			shared_unfinished = blame.op;
+		}
+	}
+	return shared_stalled && !shared_moving;
+}
+
+/* Any call may have to wait for earlier work: that work is then to blame, once it too is still. */
+static bool check_stuck_call(const struct view *v, const struct recorder_thread *thread,
+			     uint64_t since, struct stall *stall)
+{
+	const struct recorder *r = v->recorder;
+	struct finding *finding = &stall->finding;
+
+	for (uint32_t i = 0; i < RECORDER_STREAMS; i++) {
+		struct blame blame = blame_stream(r, i, r->streams[i].submitted);
+
+		if (!blame.op || (thread->stream != i && thread->stream != RECORDER_NO_STREAM))
+			continue;
+		if (!past_limit(v, v->watch->streams[i].moved_at, &blame))
+			return false;
+		word_stream(v, i, blame, thread, since, stall);
+		return true;
+	}
+	*stall = (struct stall){ .finding.kind = "call-stall", .stream = RECORDER_NO_STREAM };
+	SET_TEXT(finding->subject, NAME, *thread->kernel ? thread->kernel : thread->call);
+	SET_TEXT(finding->message, NAME "%s" NAME " has not returned for %.1f s", thread->call,
+		 *thread->kernel ? " of kernel " : "", thread->kernel,
+		 (double)(v->now - since) / 1000);
+	SET_TEXT(finding->detail, "no GPU work is outstanding");
+	return true;
+}
+
+static bool check_threads(const struct view *v, struct stall *stall)
+{
+	for (size_t i = 0; i < RECORDER_THREADS; i++) {
+		const struct recorder_thread *thread = &v->recorder->threads[i];
+		uint64_t limit = thread->kind == CALL_SLOW ? v->rules->slow_ms : v->rules->stall_ms;
+		uint64_t since = v->watch->threads[i].since;
+
+		if (v->now - since >= limit && check_stuck_call(v, thread, since, stall))
+			return true;
+	}
+	return false;
+}
+
+bool stall_check(struct stall_watch *watch, const struct recorder *recorder,
+		 const struct stall_rules *rules, uint64_t now, struct stall *stall)
+{
+	const struct view view = { recorder, rules, watch, now };
+
+	run_clocks(&view);
+	if (!check_streams(&view, stall) && !check_threads(&view, stall))
+		return false;
+	SET_TEXT(stall->finding.qualifier, NAME, recorder->mode);
+	return true;
+}
+
+void stall_to_lost_wakeup(struct stall *stall)
+{
+	struct finding *finding = &stall->finding;
+
+	SET_TEXT(finding->kind, "lost-wakeup");
+	SET_TEXT(finding->message,
+		 "%s (stream %u) is complete when polled; the sleeping waiter was not woken",
+		 finding->subject, stall->stream);
+}
+
+uint64_t recorder_progress(const struct recorder *recorder)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < RECORDER_STREAMS; i++)
+		sum += recorder->streams[i].seen;
+	return sum;
+}
+
+void recorder_describe(const struct recorder *recorder, char *out, size_t size)
+{
+	const struct recorder_thread *thread = recorder->threads;
+
+	snprintf(out, size, "%" PRIu64 " operations complete%s" NAME, recorder_progress(recorder),
+		 in_call(thread) ? ", in " : "", in_call(thread) ? thread->call : "");
+}

@@ -1,0 +1,41 @@
+/* The stall clock, and the reading of a recorder once it has run out. Does no I/O. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "agent/finding.h"
+#include "protocol/recorder.h"
+
+struct stall_rules {
+	uint64_t stall_ms, slow_ms;
+	double time_scale;  /* for the allowances of operations */
+	bool marks_visible; /* the probe has seen marks from a running kernel */
+};
+
+/* Zeroed, it is a watch that starts at its first check. */
+struct stall_watch {
+	bool started;
+	struct {
+		uint64_t state, moved_at, idle_at;
+	} streams[RECORDER_STREAMS];
+	struct {
+		uint64_t calls, since;
+	} threads[RECORDER_THREADS];
+};
+
+struct stall {
+	struct finding finding;
+	uint32_t stream; /* the one waited for, or RECORDER_NO_STREAM */
+	bool sleeping;	 /* so polling may show a lost wake-up */
+};
+
+/* Call it every few tens of milliseconds. Returns true, and fills in @stall, at a stall. */
+bool stall_check(struct stall_watch *watch, const struct recorder *recorder,
+		 const struct stall_rules *rules, uint64_t now, struct stall *stall);
+/* Rewords @stall, now that a poll has found its stream complete. */
+void stall_to_lost_wakeup(struct stall *stall);
+/* A sum that grows whenever the payload learns of a completion. */
+uint64_t recorder_progress(const struct recorder *recorder);
+/* In a few words, what the payload is doing. */
+void recorder_describe(const struct recorder *recorder, char *out, size_t size);

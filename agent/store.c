@@ -1,0 +1,171 @@
+/*
+ * A file gets its name only once it is whole and its hash is right. Cases get hard links, so a
+ * program could change the cached file: each is stamped with time 0, and any write shows.
+ */
+#include "agent/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "agent/channel.h"
+#include "agent/files.h"
+#include "protocol/hash.h"
+
+#define CACHE "cache"
+#define PARTIAL "partial"
+#define CACHE_KEPT GIB
+#define FILE_MODE 0755
+
+static char root[PATH_MAX];
+static uint64_t cached_bytes;
+static struct {
+	int fd;
+	int error;
+	uint64_t left;
+	struct hash hash;
+	XXH3_state_t *sum;
+} incoming = { .fd = -1 };
+
+int store_init(void)
+{
+	const char *places[] = { getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm", "/run" };
+	struct statvfs status;
+
+	incoming.sum = XXH3_createState();
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		if (!places[i] || *places[i] != '/' || statvfs(places[i], &status) ||
+		    status.f_flag & ST_NOEXEC)
+			continue;
+		snprintf(root, sizeof(root), "%s/gpuvet-agent.XXXXXX", places[i]);
+		if (mkdtemp(root))
+			return chdir(root) || mkdir(CACHE, 0700) || mkdir(STORE_STATE, 0700)
+				       ? -errno
+				       : 0;
+	}
+	return -EACCES;
+}
+
+void store_remove(void)
+{
+	remove_tree(root);
+}
+
+const char *store_path(void)
+{
+	return root;
+}
+
+/* Anything but a hash gives a path that does not exist. */
+static const char *cache_path(const char *hash)
+{
+	static char path[sizeof(CACHE "/") + HASH_LENGTH];
+
+	if (strlen(hash) != HASH_LENGTH || strchr(hash, '/'))
+		return "";
+	snprintf(path, sizeof(path), CACHE "/%s", hash);
+	return path;
+}
+
+static void finish_file(void)
+{
+	static const struct timespec stamp[2];
+	const char *hash = incoming.hash.text;
+	int error = incoming.error;
+
+	if (!error && strcmp(hash_text(XXH3_128bits_digest(incoming.sum)).text, hash))
+		error = EBADMSG;
+	if (!error && (fchmod(incoming.fd, FILE_MODE) || futimens(incoming.fd, stamp) ||
+		       rename(PARTIAL, cache_path(hash))))
+		error = errno;
+	close_fd(&incoming.fd);
+	if (error) {
+		unlink(PARTIAL);
+		report("REFUSED hash=%s message=%s", hash, strerror(error));
+	} else {
+		report("HAVE hash=%s", hash);
+	}
+}
+
+void store_offer(const struct record *offer)
+{
+	const char *hash = record_text(offer, "hash");
+	struct stat status;
+
+	close_fd(&incoming.fd);
+	incoming.left = 0;
+	if (!stat(cache_path(hash), &status) && !status.st_mtime &&
+	    (status.st_mode & ALLPERMS) == FILE_MODE) {
+		report("HAVE hash=%s", hash);
+		return;
+	}
+	snprintf(incoming.hash.text, sizeof(incoming.hash.text), "%s", hash);
+	incoming.left = record_u64(offer, "size");
+	incoming.fd = open(PARTIAL, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	incoming.error = incoming.fd < 0 ? errno : 0;
+	XXH3_128bits_reset(incoming.sum);
+	if (incoming.left)
+		report("WANT hash=%s", hash);
+	else
+		finish_file();
+}
+
+void store_data(const struct frame *frame)
+{
+	if (!frame->length || frame->length > incoming.left)
+		return;
+	if (!incoming.error)
+		incoming.error = -write_all(incoming.fd, frame->body, frame->length);
+	XXH3_128bits_update(incoming.sum, frame->body, frame->length);
+	incoming.left -= frame->length;
+	cached_bytes += frame->length;
+	if (incoming.left)
+		report("ACK");
+	else
+		finish_file();
+}
+
+void store_host_left(void)
+{
+	close_fd(&incoming.fd);
+	incoming.left = 0;
+	unlink(PARTIAL);
+	if (cached_bytes > CACHE_KEPT) {
+		remove_tree(CACHE);
+		mkdir(CACHE, 0700);
+		cached_bytes = 0;
+	}
+}
+
+int store_open(const char *hash)
+{
+	int fd = open(cache_path(hash), O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int store_new_case(void)
+{
+	store_end_case();
+	return mkdir(STORE_CASE, 0700) ? -errno : 0;
+}
+
+int store_place(const char *hash, const char *name)
+{
+	char path[PATH_MAX];
+
+	if (strchr(name, '/'))
+		return -EINVAL;
+	snprintf(path, sizeof(path), STORE_CASE "/%s", name);
+	return link(cache_path(hash), path) ? -errno : 0;
+}
+
+void store_end_case(void)
+{
+	remove_tree(STORE_CASE);
+}

@@ -1,0 +1,33 @@
+/* Bounds on a job, which is a case as the agent sees it. The host refuses what would not fit. */
+#pragma once
+
+#include "protocol/util.h"
+
+#define JOB_STEPS 1024
+#define JOB_PROCESSES 64   /* at one time */
+#define JOB_WORDS 256	   /* arguments of a step, and also its environment entries */
+#define JOB_WORD_MAX 4000  /* bytes in one of those, or in a pattern */
+#define JOB_TEXT (4 * MIB) /* all of them together */
+#define JOB_OUTPUT_HEAD MIB
+#define JOB_OUTPUT_TAIL (64 * KIB)
+#define JOB_METRICS 4096
+
+/* The limit for start-up, JIT, allocation and teardown. */
+static inline uint64_t job_slow_ms(uint64_t stall_ms)
+{
+	return max_u64(6 * stall_ms, 60000);
+}
+
+/* The deadline of the canary and of the probe. */
+static inline uint64_t job_check_ms(uint64_t stall_ms)
+{
+	return job_slow_ms(stall_ms) + 2 * stall_ms;
+}
+
+/* A packed reproducer is the agent, then a job's frames under this nonce, then this trailer. */
+#define PACK_NONCE UINT64_C(0x6b63617074657667)
+
+struct pack_trailer {
+	uint64_t frames_length;
+	uint64_t nonce;
+};
