@@ -49,14 +49,15 @@ void recorder_set_name(char field[RECORDER_NAME], const char *name)
 
 static struct recorder_thread *this_thread(void)
 {
+	static struct recorder_thread overflow;
 	static uint32_t taken;
 
 	if (!own_entry) {
 		uint32_t index = __atomic_fetch_add(&taken, 1, __ATOMIC_RELAXED);
 
-		if (index >= RECORDER_THREADS)
-			abort();
-		own_entry = &recorder->threads[index];
+		own_entry = index < RECORDER_THREADS ? &recorder->threads[index] : &overflow;
+		if (own_entry == &overflow)
+			payload_abort("at most %d threads can call the driver", RECORDER_THREADS);
 	}
 	return own_entry;
 }

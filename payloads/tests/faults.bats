@@ -1,0 +1,134 @@
+#!/usr/bin/env bats
+# Each fault, as the payload and the recorder show it.
+
+load common
+
+# Rows are: faults | payload and parameters | patterns...
+reports() {
+	local words
+
+	read -ra words <<<"$2"
+	has "$(with_faults "$1" payload "${words[@]}")" "${@:3}" || ! echo "in row $1|$2"
+}
+
+# A hang is a recorder that has stopped changing. A busy machine can stop it too, so a row that
+# does not match is tried again with more patience.
+hangs() {
+	local words samples
+
+	read -ra words <<<"$2"
+	for samples in 40 500; do
+		has "$(WATCH_SAMPLES=$samples with_faults "$1" watched "${words[@]}")" "${@:3}" && return
+	done
+	! echo "in row $1|$2"
+}
+
+data_rows() {
+	local kernel mode
+
+	for kernel in add scale saxpy; do
+		echo "$1,kernel=$kernel|multikernel|kind=$1 subject=$kernel detail=\"\"|^STATUS FAIL"
+	done
+	for kernel in project scores softmax mix output ffn_layer head; do
+		echo "$1,kernel=$kernel|transformer|kind=$1 subject=$kernel detail=\"\"|^STATUS FAIL"
+	done
+	for mode in context event query event-query blocking callback write-value ping-pong \
+		cpu-ping-pong copy graph; do
+		echo "$1|release-stress mode=$mode|kind=$1 subject=stamp detail=$mode |^STATUS FAIL"
+	done
+	echo "$1,after=5|release-stress marks=off|kind=$1 subject=stamp |^CHECKS count=6$"
+	echo "$1,kernel=scale|multikernel mode=chained|kind=$1 subject=scale detail=chained "
+	echo "$1,kernel=project|transformer mode=graph|kind=$1 subject=project detail=graph "
+	echo "$1,kernel=short_kernel|wait-modes|kind=$1 subject=short_kernel "
+	echo "$1,kernel=long_kernel|wait-modes mode=blocking|kind=$1 subject=long_kernel "
+	echo "$1|canary|kind=$1 subject=canary "
+}
+
+@test "wrong-result is told as such, for every kernel and mode" {
+	data_rows wrong-result | for_each_row reports
+}
+
+@test "false-completion is told as such, for every kernel and mode" {
+	data_rows false-completion | for_each_row reports
+}
+
+@test "early-release is told as such, for every kernel and mode" {
+	data_rows early-release | for_each_row reports
+}
+
+@test "each stall leaves its own picture in the recorder" {
+	for_each_row hangs <<-'EOF'
+		release-stall,kernel=saxpy|multikernel|unseen=1 unstarted=0 unfinished=0 next=saxpy|call=cuCtxSynchronize kind=spin|^POLL pending|freed=0
+		lost-release,kernel=saxpy|multikernel|unseen=1 unstarted=0 unfinished=0 next=saxpy|^POLL pending|freed=1
+		launch-stall,kernel=scale|multikernel|unseen=1 unstarted=1 unfinished=1 next=scale
+		kernel-stall,kernel=scale|multikernel|unseen=1 unstarted=0 unfinished=1 next=scale
+		release-stall,kernel=add|multikernel mode=chained|unseen=3 unstarted=0 unfinished=0|mode=chained
+		kernel-stall,kernel=mix|transformer mode=graph|unseen=13 unstarted=7 unfinished=8|mode=graph
+		release-stall,after=3|release-stress mode=graph|^STREAM 1 unseen=1 unstarted=0 unfinished=0 next=stamp
+		release-stall|release-stress mode=query|call=cuStreamQuery kind=poll|^POLL pending
+		release-stall|release-stress mode=blocking|call=cuEventSynchronize kind=sleep|^POLL pending
+		lost-wakeup|release-stress|call=cuEventSynchronize kind=sleep .*mode=blocking|^POLL complete
+		lost-wakeup|release-stress mode=callback|call=cuLaunchHostFunc kind=sleep|^POLL complete
+		lost-wakeup|wait-modes|call=cuStreamSynchronize kind=sleep .*mode=blocking|^POLL complete
+		semaphore-stall|release-stress|unseen=2 unstarted=0 unfinished=0|kind=poll .*mode=write-value
+		call-stall,kernel=scale|multikernel|^STREAM 0 unseen=0|call=cuLaunchKernel kind=plain kernel=scale
+		unmarked-stall|multikernel marks=off|marks_on=0|unseen=1 .* next=add
+		hidden-marks release-stall,kernel=saxpy|multikernel|marks_on=1|unseen=1 unstarted=1 unfinished=1 next=saxpy
+	EOF
+}
+
+@test "faults that do not apply leave a pass" {
+	for_each_row reports <<-'EOF'
+		unmarked-stall|multikernel|^STATUS OK
+		lost-wakeup semaphore-stall|multikernel|^STATUS OK
+		crash,kernel=other crash,after=3 crash,chance=0|multikernel|^STATUS OK
+		hidden-marks|release-stress|^STATUS OK
+		slow|transformer|^STATUS OK
+	EOF
+}
+
+@test "the probe sees marks unless they are hidden" {
+	has "$(payload probe limit_ms=10000)" '^PROBE visible=1$'
+	has "$(with_faults hidden-marks payload probe limit_ms=50)" '^PROBE visible=0$' '^STATUS OK$'
+}
+
+@test "cuda-error and crash strike the launch" {
+	run with_faults cuda-error,kernel=scale payload multikernel
+	[ "$status" = 1 ]
+	has "$output" '^FAILURE kind=cuda-error subject=scale detail=719 .*cuLaunchKernel' '^CUDA_ERROR '
+	ulimit -c 0
+	run with_faults crash,kernel=scale payload multikernel
+	[ "$status" = 134 ]
+	has "$output" '^STAGE idx=1 '
+}
+
+@test "slow puts a floor under every launch's latency" {
+	has "$(with_faults slow payload release-stress mode=stream shape=single)" \
+		'^METRIC name=stream.p50_us value=([5-9][0-9]{2}|[0-9]{4,})[. ]'
+}
+
+@test "chance strikes some seeds, and the same ones each time" {
+	struck() {
+		for seed in {1..40}; do
+			GPUVET_SEED=$seed with_faults cuda-error,chance=0.5 payload canary >/dev/null ||
+				echo "$seed"
+		done
+	}
+	first=$(struck)
+	[ "$first" = "$(struck)" ]
+	[ "$(wc -l <<<"$first")" -ge 10 ]
+	[ "$(wc -l <<<"$first")" -le 30 ]
+}
+
+@test "a wedge outlasts its process, and the checks suffer one but never cause one" {
+	export GPUVET_STATE_DIR=$BATS_TEST_TMPDIR
+	reports wedge canary '^STATUS OK'
+	reports wedge probe '^STATUS OK'
+	hangs wedge multikernel 'unseen=1 unstarted=0 unfinished=0 next=add'
+	reports wedge canary '^FAILURE kind=cuda-error subject=cuInit detail=999 '
+}
+
+@test "a fault that cannot be applied is never a pass" {
+	reports no-such-fault canary '^FAILURE kind=setup .*no-such-fault' '^STATUS FAIL'
+	GPUVET_SOFTGPU_BASIC=1 reports release-stall canary '^FAILURE kind=setup ' '^STATUS FAIL'
+}

@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# What lets the same files run in any guest, and be built outside this tree.
+
+load common
+
+newest_glibc() {
+	readelf --version-info --wide "$1" | grep -o 'GLIBC_[0-9.]*[0-9]' | sort -V | tail -n 1
+}
+
+@test "nothing that runs in a guest needs a symbol past glibc 2.17" {
+	for file in "$LIBEXEC"/payloads/* "$LIBEXEC"/lib{softgpu,faults}.so; do
+		newest=$(newest_glibc "$file")
+		readelf --dyn-syms --wide "$file" | grep -F "@$newest"
+		[ "$(printf '%s\n' "$newest" GLIBC_2.17 | sort -V | tail -n 1)" = GLIBC_2.17 ]
+	done
+}
+
+@test "the payloads, softgpu and faults run under a real glibc 2.17" {
+	[ -n "${GLIBC_SYSROOT:-}" ] || skip "set GLIBC_SYSROOT to a tree with lib64/libc-2.17.so"
+	[ -f "$GLIBC_SYSROOT/lib64/libc-2.17.so" ]
+	old=("$GLIBC_SYSROOT/lib64/ld-2.17.so" --inhibit-cache --library-path "$GLIBC_SYSROOT/lib64")
+	has "$("${old[@]}" --list "$LIBEXEC/payloads/canary")" "libc.so.6 => $GLIBC_SYSROOT"
+	for name in canary probe multikernel transformer release-stress wait-modes; do
+		has "$(timeout 60 "${old[@]}" "$LIBEXEC/payloads/$name" size=small)" '^STATUS OK$'
+	done
+	has "$(with_faults early-release timeout 60 "${old[@]}" "$LIBEXEC/payloads/canary")" \
+		'^FAILURE kind=early-release '
+}
+
+@test "the driver's calls and constants agree with cuda.h" {
+	for header in "${CUDA_HOME:-/usr/local/cuda}"/include/cuda.h /usr/local/cuda-*/include/cuda.h \
+		/usr/include/cuda.h ""; do
+		[ ! -f "$header" ] || break
+	done
+	[ -n "$header" ] || skip "no cuda.h"
+	# With __CUDA_API_VERSION_INTERNAL, cuda.h declares every version under its own name.
+	cc -fsyntax-only -Werror -D__CUDA_API_VERSION_INTERNAL -include "$header" -I"$ROOT" -x c - <<-'EOF'
+		#include "payloads/cuda/calls.h"
+		#define CALL(name, symbol, traits, parameters, arguments) \
+			CUresult (*check_##name) parameters = symbol;
+		#define CONSTANT(name, value) _Static_assert(name == value, #name);
+		DRIVER_CALLS(CALL) DRIVER_ERRORS(CONSTANT) DRIVER_CONSTANTS(CONSTANT)
+	EOF
+}
+
+# Writes out each file that the guide gives in a block after a line like `NAME`:
+copy_guide() {
+	cd "$BATS_TEST_TMPDIR" || return
+	awk '/^`[A-Za-z.-]+`:$/ { name = substr($0, 2, length($0) - 3) }
+		/^```/ { if (inside) name = ""; inside = !inside; next }
+		inside && name { print > name }' "$ROOT/docs/writing-payloads.md"
+	sed -i "s|/usr/local/share|$BUILD/share|" Makefile
+	unset MAKEFLAGS
+}
+
+@test "the guide's payload builds outside the tree, passes on softgpu and can fail" {
+	copy_guide
+	make
+	has "$(payload ./square)" '^STATUS OK$'
+	has "$(with_faults early-release payload ./square)" '^FAILURE kind=early-release subject=square '
+}
+
+@test "a kernel that calls a function that it lacks does not build" {
+	copy_guide
+	sed -i 's/^KERNEL(square)/__attribute__((device)) u32 absent(u32);\n&/
+		s/args->in\[i\] \* /absent(i) * /' kernels.c
+	run make obj/kernels.ptx
+	[ "$status" != 0 ]
+	has "$output" 'absent' 'calls a function that it does not define'
+	[ ! -e obj/kernels.ptx ]
+}
