@@ -6,7 +6,7 @@ GUEST_ROOT := .
 GUEST_WARNINGS = $(WARNINGS) $(DIR_CFLAGS)
 include payloads/sdk/recipes.mk
 ifdef SOFTGPU_SANITIZE
-override GUEST_CFLAGS += -fsanitize=$(SOFTGPU_SANITIZE)
+override GUEST_CFLAGS += -fsanitize=$(SOFTGPU_SANITIZE) -Wno-error
 endif
 
 GUEST_OBJ := $(OBJ)/payloads
@@ -63,8 +63,8 @@ $(GUEST_DRIVERS):
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) -shared -Wl,-z,defs,-Bsymbolic -o $@ $^ $(GUEST_LIBS)
 
-SDK_HEADERS := $(filter-out %/internal.h,$(wildcard $(patsubst %,payloads/%/*.h,compat cuda device lib))) \
-	protocol/util.h
+SDK_HEADERS := protocol/util.h $(filter-out %/internal.h %/futex.h,\
+	$(wildcard $(patsubst %,payloads/%/*.h,compat cuda device lib)))
 SDK_FILES := $(SDK_HEADERS:%=$(SHARE)/sdk/include/%) $(PAYLOAD_LIBRARY) \
 	$(patsubst payloads/%,$(SHARE)/%,$(wildcard payloads/sdk/*))
 

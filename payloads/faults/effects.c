@@ -115,22 +115,22 @@ static void wedge(struct strike *strike)
 }
 
 static const struct effect effects[] = {
-	{ "release-stall", TARGET_SUBMISSION, withhold_release, .uses_gates = true },
-	{ "lost-release", TARGET_SUBMISSION, lose_release, .uses_gates = true },
-	{ "launch-stall", TARGET_KERNEL, block_stream, .uses_gates = true },
-	{ "semaphore-stall", TARGET_WRITE, block_stream, .uses_gates = true },
-	{ "kernel-stall", TARGET_KERNEL, hang_kernel },
-	{ "lost-wakeup", TARGET_SUBMISSION, lose_wakeups },
-	{ "early-release", TARGET_SUBMISSION, release_early, .uses_gates = true },
-	{ "false-completion", TARGET_KERNEL, drop_launch },
-	{ "wrong-result", TARGET_KERNEL, corrupt_output },
-	{ "call-stall", TARGET_SUBMISSION, block_call },
-	{ "cuda-error", TARGET_SUBMISSION, fail_call },
-	{ "crash", TARGET_SUBMISSION, crash },
-	{ "unmarked-stall", TARGET_SUBMISSION, withhold_if_unmarked, .uses_gates = true },
-	{ "hidden-marks", TARGET_NOTHING },
-	{ "wedge", TARGET_SUBMISSION, wedge, .uses_gates = true },
-	{ "slow", TARGET_SUBMISSION, delay },
+	{ "release-stall", withhold_release, TARGET_SUBMISSION, .uses_gates = true },
+	{ "lost-release", lose_release, TARGET_SUBMISSION, .uses_gates = true },
+	{ "launch-stall", block_stream, TARGET_KERNEL, .uses_gates = true },
+	{ "semaphore-stall", block_stream, TARGET_WRITE, .uses_gates = true },
+	{ "kernel-stall", hang_kernel, TARGET_KERNEL },
+	{ "lost-wakeup", lose_wakeups, TARGET_SUBMISSION },
+	{ "early-release", release_early, TARGET_SUBMISSION, .uses_gates = true },
+	{ "false-completion", drop_launch, TARGET_KERNEL },
+	{ "wrong-result", corrupt_output, TARGET_KERNEL },
+	{ "call-stall", block_call, TARGET_SUBMISSION },
+	{ "cuda-error", fail_call, TARGET_SUBMISSION },
+	{ "crash", crash, TARGET_SUBMISSION },
+	{ "unmarked-stall", withhold_if_unmarked, TARGET_SUBMISSION, .uses_gates = true },
+	{ "hidden-marks", NULL, TARGET_NOTHING },
+	{ "wedge", wedge, TARGET_SUBMISSION, .uses_gates = true },
+	{ "slow", delay, TARGET_SUBMISSION },
 };
 
 const struct effect *effect_find(const char *name)

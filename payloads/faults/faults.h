@@ -20,10 +20,10 @@ DRIVER_CALLS(X)
 struct stream_state {
 	CUstream handle;
 	const char *last_kernel;
-	bool capturing;
 	uint32_t captured_faults; /* a bit for each fault that the graph's replays will meet */
 	uint32_t gate_value;	  /* what its latest gate waits for */
-	bool gate_due;		  /* whatever would show a completion gets a gate before it */
+	bool capturing;
+	bool gate_due; /* whatever would show a completion gets a gate before it */
 	bool gate_opens_on_launch;
 	bool held; /* its kernels are behind a gate, and everything else overtakes them */
 	bool timer_running;
@@ -48,8 +48,8 @@ enum target {
 
 struct effect {
 	const char *name;
-	enum target target;
 	void (*strike)(struct strike *strike);
+	enum target target;
 	bool uses_gates;
 };
 
@@ -86,8 +86,7 @@ void gate_open(struct stream_state *stream);
 void stream_hold(struct stream_state *stream);
 /* Called ahead of whatever would show a completion. Returns the stream to do that on. */
 CUstream stream_observe(CUstream handle);
-/* The same, for all streams. Returns whether any is held, and then only *@bypass is to be awaited.
- */
+/* The same, for all streams. Returns whether any is held: then wait only for *@bypass. */
 bool context_observe(CUstream *bypass);
 bool context_wakeups_lost(void);
 

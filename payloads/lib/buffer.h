@@ -1,5 +1,4 @@
-/* Memory for the GPU. It starts as poison, between guard zones that are checked when it is freed.
- */
+/* Memory for the GPU. It starts as poison, and its guard zones are checked as it is freed. */
 #pragma once
 
 #include <stdbool.h>

@@ -73,8 +73,7 @@ extern const struct kernel *const __start_gpuvet_kernels[], *const __stop_gpuvet
 void context_open(unsigned int flags);
 void context_close(void);
 enum recorder_call_kind context_wait_kind(void);
-/* Has @release called when the context closes, latest first, unless context_disown() comes first.
- */
+/* Has @release called as the context closes, latest first, unless disowned by then. */
 void context_own(void (*release)(void *object), void *object);
 void context_disown(const void *object);
 /* Maps a page of the recorder to the GPU for the life of the context. */

@@ -18,7 +18,6 @@ void poller_relax(struct poller *poller)
 void context_sync(void)
 {
 	uint64_t targets[RECORDER_STREAMS];
-	struct stream *first_busy = NULL;
 	size_t count = 0;
 
 	for (size_t i = 0; i < RECORDER_STREAMS; i++) {
@@ -26,10 +25,9 @@ void context_sync(void)
 		if (!targets[i] || targets[i] <= LOAD(streams[i].log->seen))
 			continue;
 		op_await(&streams[i], targets[i]);
-		first_busy = first_busy ? first_busy : &streams[i];
 		count = i + 1;
 	}
-	STREAM_CALL(context_wait_kind(), first_busy, NULL, cuCtxSynchronize);
+	STREAM_CALL(context_wait_kind(), NULL, NULL, cuCtxSynchronize);
 	for (size_t i = 0; i < count; i++)
 		op_seen(&streams[i], targets[i]);
 }

@@ -2,8 +2,7 @@
 
 #include "payloads/device/abi.h"
 
-/* Each thread writes four words. A graph's stamp changes between replays, so it comes from memory.
- */
+/* Each thread writes four words. In a graph the stamp varies, so it comes from memory. */
 DECLARE_KERNEL(stamp)
 {
 	u32 *out;

@@ -1,5 +1,4 @@
-/* The tensors of one attention block and one feed-forward block, their inputs and their reference.
- */
+/* The tensors of an attention block and a feed-forward block: inputs and reference. */
 #pragma once
 
 #include <stdbool.h>

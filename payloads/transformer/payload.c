@@ -1,5 +1,4 @@
-/* Attention and a feed-forward block. Every intermediate is checked, so the first wrong one is
- * named. */
+/* Attention and a feed-forward block, with a check of every intermediate. */
 #include "payloads/lib/payload.h"
 
 #include <math.h>
