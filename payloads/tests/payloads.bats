@@ -92,7 +92,6 @@ load common
 }
 
 @test "after a healthy run, the recorder has every launch started, finished and seen" {
-	export WATCH_SAMPLES=3000
 	for command in transformer release-stress wait-modes "misbehave mode=joined" \
 		"stall-clock mode="{slow-kernel,cpu-work,poll,busy-stream}" ms=20"; do
 		read -ra words <<<"$command"

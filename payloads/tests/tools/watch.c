@@ -20,7 +20,7 @@
 static struct recorder *recorder;
 static pid_t child;
 static bool ended;
-static int patience = 30; /* samples; $WATCH_SAMPLES sets it */
+static int patience = 3000; /* samples; $WATCH_SAMPLES sets it */
 
 static bool has_ended(void)
 {
@@ -66,12 +66,20 @@ static void ask(enum recorder_request request, uint32_t stream)
 	futex_wake_all(&recorder->request);
 }
 
+static uint32_t first_awaited(void)
+{
+	for (uint32_t i = 0; i < RECORDER_STREAMS; i++)
+		if (recorder->streams[i].awaited > recorder->streams[i].seen)
+			return i;
+	return 0;
+}
+
 static void examine_hang(void)
 {
 	static const char *const kinds[] = { "plain", "slow", "spin", "sleep", "poll" };
 	static const char *const replies[] = { "none", "complete", "pending", "error" };
 	struct recorder_thread thread = recorder->threads[0];
-	uint32_t stream = thread.stream % RECORDER_STREAMS;
+	uint32_t stream = first_awaited();
 	uint64_t seen = recorder->streams[stream].seen;
 
 	printf("HANG call=%s kind=%s kernel=%s mode=%s\n", thread.call, kinds[thread.kind],
