@@ -20,7 +20,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wpo
 BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -DGPUVET_VERSION='"$(VERSION)"' $(WARNINGS)
 COMPILE = $(CC) $(BASE_CFLAGS) $(DIR_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
-ARCHIVE = rm -f $@ && $(AR) rcs $@ $^
+ARCHIVE = rm -f $@ && $(AR) qcs $@ $^
 
 objects = $(patsubst %.c,$(OBJ)/%.o,$(1))
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))

@@ -1,0 +1,57 @@
+#include "host-runner/base/base.h"
+
+#include <string.h>
+
+const char *install_root(void)
+{
+	static char *root;
+
+	if (!root) {
+		g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+		g_autofree char *folder = g_path_get_dirname(self ?: ".");
+
+		root = g_canonicalize_filename(g_str_has_suffix(folder, "/bin") ? ".." : "../..",
+					       folder);
+	}
+	return root;
+}
+
+char *install_path(const char *relative)
+{
+	return g_build_filename(install_root(), relative, NULL);
+}
+
+char *read_line(const char *path)
+{
+	char *text;
+
+	if (!g_file_get_contents(path, &text, NULL, NULL))
+		return NULL;
+	text[strcspn(text, "\n")] = '\0';
+	return g_strstrip(text);
+}
+
+char *timestamp(void)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+
+	return g_date_time_format(now, "%FT%TZ");
+}
+
+bool uri_is_remote(const char *uri)
+{
+	g_autoptr(GUri) parsed = uri ? g_uri_parse(uri, G_URI_FLAGS_PARSE_RELAXED, NULL) : NULL;
+
+	return parsed && g_uri_get_host(parsed) && *g_uri_get_host(parsed);
+}
+
+char *sysfs_path(const char *format, ...)
+{
+	g_autofree char *relative = NULL;
+	va_list args;
+
+	va_start(args, format);
+	relative = g_strdup_vprintf(format, args);
+	va_end(args);
+	return g_build_filename(g_getenv("GPUVET_SYSFS") ?: "/sys", relative, NULL);
+}

@@ -1,0 +1,45 @@
+RUNNER := $(BUILD)/bin/gpuvet
+VM := $(LIBEXEC)/gpuvet-vm
+RUNNER_PARTS := $(OBJ)/librunner.a
+PRODUCTS += $(RUNNER) $(VM)
+
+RUNNER_CFLAGS := $(GLIB_CFLAGS) $(call pkg_cflags,libcjson 2>/dev/null)
+RUNNER_LIBS := $(GLIB_LIBS) $(call pkg_libs,libcjson 2>/dev/null) -lxxhash -lm
+VM_PACKAGES := libvirt libvirt-qemu libxml-2.0
+
+$(OBJ)/host-runner/%.o tidy/host-runner/%: DIR_CFLAGS = $(RUNNER_CFLAGS)
+$(OBJ)/host-runner/vm/%.o tidy/host-runner/vm/%: \
+	DIR_CFLAGS = $(GLIB_CFLAGS) $(call pkg_cflags,$(VM_PACKAGES))
+
+RUNNER_FOLDERS := base cli config journal plan report schedule stats target
+$(RUNNER_PARTS): $(call objects,$(filter-out %/main.c,\
+		$(wildcard $(RUNNER_FOLDERS:%=host-runner/%/*.c))))
+	$(ARCHIVE)
+
+$(RUNNER): $(OBJ)/host-runner/cli/main.o $(RUNNER_PARTS) $(PROTOCOL)
+	@mkdir -p $(@D)
+	$(LINK) $(RUNNER_LIBS)
+
+$(VM): $(call objects,$(wildcard host-runner/vm/*.c)) $(RUNNER_PARTS) $(PROTOCOL)
+	@mkdir -p $(@D)
+	$(LINK) $(GLIB_LIBS) $(call pkg_libs,$(VM_PACKAGES))
+
+# The report's page is built into the runner.
+$(OBJ)/host-runner/report/html.o: $(wildcard host-runner/report/page.*)
+
+UNIT_TESTS += $(patsubst %.c,$(OBJ)/%,$(wildcard host-runner/tests/test-*.c))
+$(OBJ)/host-runner/tests/%: $(OBJ)/host-runner/tests/%.o $(RUNNER_PARTS) $(PROTOCOL)
+	$(LINK) $(RUNNER_LIBS)
+
+# The demo guest needs a download, so plain `make` leaves it out.
+DEMO := $(SHARE)/demo
+DEMO_KERNEL ?= $(BUILD)/demo-kernel
+.PHONY: demo-guest
+demo-guest: $(DEMO)/initrd
+
+$(DEMO_KERNEL)/vmlinuz:
+	host-runner/demo/fetch-kernel $(@D)
+
+$(DEMO)/initrd: host-runner/demo/make-initrd host-runner/demo/init $(DEMO_KERNEL)/vmlinuz $(AGENT)
+	install -D -m 644 $(DEMO_KERNEL)/vmlinuz $(DEMO)/vmlinuz
+	host-runner/demo/make-initrd $(DEMO_KERNEL) $(AGENT) $@

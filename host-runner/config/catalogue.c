@@ -1,0 +1,103 @@
+/* Finding scenarios by name, path or tag. */
+#include <string.h>
+
+#include "host-runner/config/document.h"
+#include "host-runner/config/scenario.h"
+
+#define BUILTIN "share/gpuvet/scenarios"
+
+/* These come first, as they say most about a broken driver. The rest go by name. */
+static const char *const first_scenarios[] = { "multikernel.json", "transformer.json", NULL };
+
+static struct scenario *load(const char *path, const struct place *place, GError **error)
+{
+	struct place inside;
+	const cJSON *document = place_open(place, path, &inside, error);
+	struct scenario *scenario = document ? scenario_parse(name_of_file(path, place->inputs),
+							      document, &inside, error)
+					     : NULL;
+
+	if (scenario)
+		scenario->file = place_read(place, path, DOCUMENT_MAX, NULL);
+	return scenario;
+}
+
+static GPtrArray *builtin_paths(struct inputs *inputs)
+{
+	g_autofree char *folder = install_path(BUILTIN);
+	GPtrArray *names = inputs_list(inputs, folder), *paths = inputs_array(inputs);
+	int first = 0;
+
+	FOR_EACH(const char, name, names)
+		if (g_str_has_suffix(name, ".json"))
+			g_ptr_array_insert(
+				paths, g_strv_contains(first_scenarios, name) ? first++ : -1,
+				inputs_text(inputs, g_build_filename(folder, name, NULL)));
+	return paths;
+}
+
+GPtrArray *scenarios_builtin(const struct place *place, GError **error)
+{
+	GPtrArray *paths = builtin_paths(place->inputs), *scenarios = inputs_array(place->inputs);
+
+	FOR_EACH(const char, path, paths) {
+		struct scenario *scenario = load(path, place, error);
+
+		if (!scenario)
+			return NULL;
+		g_ptr_array_add(scenarios, scenario);
+	}
+	return scenarios;
+}
+
+static bool find_tagged(const char *wanted, const struct place *place, GPtrArray *scenarios,
+			GError **error)
+{
+	GPtrArray *all = scenarios_builtin(place, error), *tags = inputs_array(place->inputs);
+	guint before = scenarios->len;
+
+	if (!all)
+		return false;
+	FOR_EACH(struct scenario, scenario, all) {
+		FOR_EACH(char, tag, scenario->tags) {
+			if (!strcmp(tag, wanted))
+				g_ptr_array_add(scenarios, scenario);
+			if (!g_ptr_array_find_with_equal_func(tags, tag, g_str_equal, NULL))
+				g_ptr_array_add(tags, tag);
+		}
+	}
+	g_ptr_array_add(tags, NULL);
+	return scenarios->len > before ||
+	       place_unknown(place, error, "tag", wanted, (const char **)tags->pdata);
+}
+
+static const char *find_builtin(const char *wanted, const struct place *place, GError **error)
+{
+	GPtrArray *paths = builtin_paths(place->inputs), *names = inputs_array(place->inputs);
+
+	FOR_EACH(const char, path, paths) {
+		const char *name = name_of_file(path, place->inputs);
+
+		if (!strcmp(name, wanted))
+			return path;
+		g_ptr_array_add(names, (void *)name);
+	}
+	g_ptr_array_add(names, NULL);
+	place_unknown(place, error, "scenario", wanted, (const char **)names->pdata);
+	return NULL;
+}
+
+bool scenarios_find(const char *name, const struct place *place, GPtrArray *scenarios,
+		    GError **error)
+{
+	struct scenario *scenario;
+
+	if (*name == '@')
+		return find_tagged(name + 1, place, scenarios, error);
+	if (!strchr(name, '/') && !g_str_has_suffix(name, ".json"))
+		name = find_builtin(name, place, error);
+	scenario = name ? load(name, place, error) : NULL;
+	if (scenario)
+		g_ptr_array_add(scenarios, scenario);
+	return scenario;
+}

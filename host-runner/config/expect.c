@@ -1,0 +1,83 @@
+#include "host-runner/config/expect.h"
+
+#include <string.h>
+
+#define AT(member) offsetof(struct match, member)
+
+const struct field known_failure_fields[] = {
+	{ "guest", parse_text, AT(guest) },
+	{ "scenario", parse_text, AT(scenario) },
+	{ "arm", parse_text, AT(arm) },
+	{ "params", parse_text, AT(params) },
+	{ "signature", parse_text, AT(signature) },
+	{ "reason", parse_text, AT(reason) },
+	{ 0 },
+};
+
+const struct field exclusion_fields[] = {
+	{ "guest", parse_text, AT(guest) },
+	{ "scenario", parse_text, AT(scenario) },
+	{ "params", parse_text, AT(params) },
+	{ "reason", parse_text, AT(reason) },
+	{ 0 },
+};
+
+bool parse_match(const struct field *field, const cJSON *value, void *out,
+		 const struct place *place, GError **error)
+{
+	struct match *match = *(struct match **)out = inputs_alloc(place->inputs, struct match);
+
+	if (!fields_parse(field->fields, value, match, place, error))
+		return false;
+	if (field->fields == known_failure_fields && (!match->signature || !match->reason))
+		return place_fail(place, error,
+				  "a known failure needs a \"signature\" and a \"reason\"");
+	return true;
+}
+
+bool expect_parse(const cJSON *document, GPtrArray **known, const struct place *place,
+		  GError **error)
+{
+	static const struct field fields[] = {
+		{ "known_failures", parse_list, .each = parse_match,
+		  .fields = known_failure_fields },
+		{ 0 },
+	};
+
+	if (cJSON_IsArray(document))
+		return parse_list(fields, document, known, place, error);
+	return fields_parse(fields, document, known, place, error);
+}
+
+bool parse_expect_file(const struct field *field, const cJSON *value, void *out,
+		       const struct place *place, GError **error)
+{
+	const cJSON *document;
+	struct place inside;
+	const char *path;
+
+	return parse_text(field, value, &path, place, error) &&
+	       (document = place_open(place, path, &inside, error)) &&
+	       expect_parse(document, out, &inside, error);
+}
+
+bool glob_matches(const char *glob, const char *text)
+{
+	return !glob || g_pattern_match_simple(glob, text ?: "");
+}
+
+bool match_fits(const struct match *match, const struct match *names)
+{
+	return glob_matches(match->guest, names->guest) &&
+	       glob_matches(match->scenario, names->scenario) &&
+	       glob_matches(match->arm, names->arm) && glob_matches(match->params, names->params);
+}
+
+const char *expect_reason(const GPtrArray *known, const struct match *names)
+{
+	FOR_EACH(const struct match, match, known)
+		if (match_fits(match, names) &&
+		    (!names->signature || glob_matches(match->signature, names->signature)))
+			return match->reason;
+	return NULL;
+}

@@ -1,0 +1,263 @@
+#include "host-runner/config/guest.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "host-runner/base/text.h"
+#include "host-runner/config/scenario.h"
+
+#define AT(member) offsetof(struct guest, member)
+#define CHOICES(...) .choices = ((const char *const[]){ __VA_ARGS__, NULL })
+
+#define BOOT_MS 300000
+#define DEMO_BOOT_MS 120000
+
+static bool parse_shaped(const cJSON *value, void *out, const char *shape, const char *example,
+			 const struct place *place, GError **error)
+{
+	char *text = cJSON_IsNumber(value) ? g_strdup_printf("%.15g", value->valuedouble)
+					   : g_strdup(cJSON_GetStringValue(value) ?: "");
+
+	*(const char **)out = inputs_text(place->inputs, text);
+	return g_regex_match_simple(shape, text, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0) ||
+	       place_fail(place, error, "expected %s", example);
+}
+
+static bool parse_pci(const struct field *field, const cJSON *value, void *out,
+		      const struct place *place, GError **error)
+{
+	const char **address = out;
+
+	if (!parse_shaped(value, out,
+			  "^([[:xdigit:]]{4}:)?[[:xdigit:]]{2}:[01][[:xdigit:]]\\.[0-7]$",
+			  "a PCI address such as \"0000:65:00.0\"", place, error))
+		return false;
+	*address = inputs_text(place->inputs, g_ascii_strdown(*address, -1));
+	if (strlen(*address) < strlen("0000:00:00.0"))
+		*address = inputs_text(place->inputs, g_strconcat("0000:", *address, NULL));
+	return true;
+}
+
+static bool parse_uuid(const struct field *field, const cJSON *value, void *out,
+		       const struct place *place, GError **error)
+{
+	const char *text = cJSON_GetStringValue(value) ?: "";
+
+	*(const char **)out = inputs_text(place->inputs, g_ascii_strdown(text, -1));
+	return g_uuid_string_is_valid(text) ||
+	       place_fail(place, error,
+			  "expected a UUID; to have an mdev made, give \"pci\" and \"mdev_type\"");
+}
+
+static bool parse_type(const struct field *field, const cJSON *value, void *out,
+		       const struct place *place, GError **error)
+{
+	return parse_shaped(value, out, "^\\w[\\w.-]{0,63}$",
+			    "a type's id, as `gpuvet doctor` lists them", place, error);
+}
+
+const struct field gpu_fields[] = {
+	{ "pci", parse_pci, offsetof(struct gpu, pci) },
+	{ "mdev", parse_uuid, offsetof(struct gpu, mdev) },
+	{ "mdev_type", parse_type, offsetof(struct gpu, mdev_type) },
+	{ "vgpu_type", parse_type, offsetof(struct gpu, vgpu_type) },
+	{ "managed", parse_flag, offsetof(struct gpu, managed) },
+	{ 0 },
+};
+
+bool parse_gpu(const struct field *field, const cJSON *value, void *out, const struct place *place,
+	       GError **error)
+{
+	struct gpu *gpu = *(struct gpu **)out = inputs_alloc(place->inputs, struct gpu);
+
+	gpu->managed = true;
+	if (!fields_parse(gpu_fields, value, gpu, place, error))
+		return false;
+	if ((gpu->mdev && gpu->pci) || (gpu->mdev_type && gpu->vgpu_type) ||
+	    ((gpu->mdev_type || gpu->vgpu_type) && !gpu->pci))
+		return place_fail(
+			place, error,
+			"a GPU is \"mdev\" alone, \"pci\" alone, or \"pci\" with one of \"mdev_type\" and \"vgpu_type\"");
+	return true;
+}
+
+const char *gpu_identity(const struct gpu *gpu)
+{
+	return gpu->mdev_type ? NULL : gpu->mdev ?: gpu->pci;
+}
+
+static bool parse_require(const struct field *field, const cJSON *value, void *out,
+			  const struct place *place, GError **error)
+{
+	const cJSON *member;
+
+	if (!parse_settings(field, value, out, place, error))
+		return false;
+	cJSON_ArrayForEach(member, value)
+		if (!g_strv_contains(field->choices, member->string))
+			return place_unknown(place, error, "key", member->string, field->choices);
+	return true;
+}
+
+/* `true` is QEMU's own user-mode network. */
+static bool parse_network(const struct field *field, const cJSON *value, void *out,
+			  const struct place *place, GError **error)
+{
+	if (!cJSON_IsBool(value))
+		return parse_name(field, value, out, place, error);
+	*(const char **)out = cJSON_IsTrue(value) ? "user" : NULL;
+	return true;
+}
+
+const struct field guest_fields[] = {
+	{ "name", parse_name, AT(name) },
+	{ "uri", parse_text, AT(uri) },
+	{ "disk", parse_path, AT(disk) },
+	{ "format", parse_text, AT(format), CHOICES("qcow2", "raw") },
+	{ "kernel", parse_path, AT(kernel) },
+	{ "initrd", parse_path, AT(initrd) },
+	{ "cmdline", parse_text, AT(cmdline) },
+	{ "xml", parse_path, AT(xml) },
+	{ "domain", parse_name, AT(domain) },
+	{ "firmware", parse_text, AT(firmware), CHOICES("bios", "efi") },
+	{ "machine", parse_name, AT(machine) },
+	{ "memory", parse_size, AT(memory), .min = 128 * MIB },
+	{ "vcpus", parse_count, AT(vcpus), .min = 1, .max = 1024 },
+	{ "accel", parse_text, AT(accel), CHOICES("auto", "kvm", "tcg") },
+	{ "gpu", parse_list, AT(gpus), .each = parse_gpu, .max = 16 },
+	{ "agent", parse_text, AT(agent),
+	  CHOICES("auto", "installed", "cloud-init", "qemu-guest-agent") },
+	{ "emulator", parse_path, AT(emulator) },
+	{ "qemu_args", parse_list, AT(qemu_args), .each = parse_text, .max = 256 },
+	{ "network", parse_network, AT(network) },
+	{ "require", parse_require, AT(require), CHOICES("driver", "kernel", "os") },
+	{ "lacks", parse_list, AT(lacks), .each = parse_name, .max = 32 },
+	{ "size", parse_text, AT(size), CHOICES("full", "small") },
+	{ "time_scale", parse_real, AT(time_scale), .min = 0.1, .max = 1000 },
+	{ "boot_timeout", parse_duration, AT(boot_timeout_ms), .min = 1 },
+	{ "shutdown_timeout", parse_duration, AT(shutdown_timeout_ms), .min = 1 },
+	{ 0 },
+};
+
+static void make_demo(struct guest *guest, struct inputs *inputs)
+{
+	guest->demo = true;
+	guest->kernel = inputs_text(inputs, install_path("share/gpuvet/demo/vmlinuz"));
+	guest->initrd = inputs_text(inputs, install_path("share/gpuvet/demo/initrd"));
+	guest->cmdline = "console=ttyS0 quiet";
+	guest->accel = "tcg";
+	guest->memory = 512 * MIB;
+	guest->vcpus = 2;
+	guest->boot_timeout_ms = DEMO_BOOT_MS;
+}
+
+static const char *after(const char *text, const char *prefix)
+{
+	return g_str_has_prefix(text, prefix) && text[strlen(prefix)] ? text + strlen(prefix)
+								      : NULL;
+}
+
+/* Moves @place into the file, if @target is one. */
+static bool parse_target(struct guest *guest, const char *target, struct place *place,
+			 GError **error)
+{
+	static const char *const words[] = { "local",	    "demo",	   "domain:NAME",
+					     "socket:PATH", "command:CMD", "FILE.json",
+					     NULL };
+	struct place outside = *place;
+	const cJSON *document;
+
+	guest->name = inputs_text(place->inputs, text_clean_line(target, 128));
+	if (!strcmp(target, "local")) {
+		guest->kind = GUEST_LOCAL;
+	} else if (!strcmp(target, "demo")) {
+		make_demo(guest, place->inputs);
+	} else if (after(target, "domain:")) {
+		guest->name = guest->domain = after(target, "domain:");
+	} else if (after(target, "command:")) {
+		guest->kind = GUEST_COMMAND;
+		guest->command = (struct command){ after(target, "command:"), place->folder };
+	} else if (after(target, "socket:")) {
+		guest->kind = GUEST_SOCKET;
+		guest->socket = place_resolve(place, after(target, "socket:"));
+		if (strlen(guest->socket) >= sizeof((struct sockaddr_un){ 0 }.sun_path))
+			return place_fail(place, error,
+					  "the path of a socket is limited to 107 bytes");
+	} else if (strpbrk(target, "./") ||
+		   inputs_exists(place->inputs, place_resolve(place, target))) {
+		guest->name = name_of_file(target, place->inputs);
+		document = place_open(&outside, target, place, error);
+		return document && fields_parse(guest_fields, document, guest, place, error);
+	} else {
+		return place_unknown(place, error, "target", target, words);
+	}
+	return true;
+}
+
+static bool check_boot(const struct guest *guest, const struct place *place, GError **error)
+{
+	if (guest->kind != GUEST_LIBVIRT)
+		return true;
+	if (!!(guest->disk ?: guest->kernel) + !!guest->xml + !!guest->domain != 1)
+		return place_fail(
+			place, error,
+			"a guest boots from one of \"disk\" (or \"kernel\"), \"xml\" and \"domain\"");
+	if ((guest->initrd || guest->cmdline) && !guest->kernel)
+		return place_fail(place, error, "\"initrd\" and \"cmdline\" need \"kernel\"");
+	if ((guest->xml || guest->domain) && (guest->firmware || guest->machine || guest->format))
+		return place_fail(
+			place, error,
+			"\"firmware\", \"machine\" and \"format\" come from the domain's own XML");
+	return guest->name || place_fail(place, error, "a guest written in place needs a \"name\"");
+}
+
+struct guest *guest_load(const struct deferred *entry, const struct deferred *overrides,
+			 const char *uri, GError **error)
+{
+	struct place place = entry->place;
+	struct guest *guest = inputs_alloc(place.inputs, struct guest);
+	const char *name;
+
+	guest->qemu_args = guest->gpus = guest->lacks = inputs_array(place.inputs);
+	guest->require = inputs_array(place.inputs);
+	guest->time_scale = 1;
+	guest->boot_timeout_ms = BOOT_MS;
+	if (cJSON_IsString(entry->value)
+		    ? !parse_target(guest, entry->value->valuestring, &place, error)
+		    : !fields_parse(guest_fields, entry->value, guest, &place, error))
+		return NULL;
+	name = guest->name;
+	if (overrides &&
+	    !fields_parse(guest_fields, overrides->value, guest, &overrides->place, error))
+		return NULL;
+	guest->name = name;
+	guest->uri = uri ?: guest->uri ?: guest->demo ? PRIVATE_URI : NULL;
+	return check_boot(guest, &place, error) ? guest : NULL;
+}
+
+bool guest_is_remote(const struct guest *guest)
+{
+	return uri_is_remote(guest->uri ?: g_getenv("LIBVIRT_DEFAULT_URI"));
+}
+
+bool guest_check_files(const struct guest *guest, GError **error)
+{
+	bool remote = guest_is_remote(guest);
+	const char *files[][2] = {
+		{ "kernel", guest->kernel },
+		{ "initrd", guest->initrd },
+		{ "xml", guest->xml },
+		{ "disk", remote ? NULL : guest->disk },
+		{ "emulator", remote ? NULL : guest->emulator },
+	};
+
+	/* The daemon may be able to read what we cannot. */
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		if (files[i][1] && access(files[i][1], F_OK) && errno != EACCES)
+			return fail(error, "guest %s: %s: cannot open %s: %s%s", guest->name,
+				    files[i][0], files[i][1], g_strerror(errno),
+				    guest->demo ? "; `make demo-guest` builds it" : "");
+	return true;
+}

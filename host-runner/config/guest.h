@@ -1,0 +1,51 @@
+/* Guest files, and the other things that --on takes. */
+#pragma once
+
+#include "host-runner/config/fields.h"
+
+#define PRIVATE_URI "private" /* a libvirt daemon of the guest's own */
+
+enum guest_kind {
+	GUEST_LIBVIRT,
+	GUEST_LOCAL,
+	GUEST_COMMAND,
+	GUEST_SOCKET
+};
+
+/* With @mdev_type or @vgpu_type, @pci is the parent or the virtual function. All NULL is no device.
+ */
+struct gpu {
+	const char *pci, *mdev, *mdev_type, *vgpu_type;
+	bool managed;
+};
+
+struct guest {
+	const char *name;
+	enum guest_kind kind;
+	struct command command;
+	const char *socket;
+	bool demo;
+
+	const char *uri, *disk, *format, *kernel, *initrd, *cmdline, *xml, *domain;
+	const char *firmware, *machine, *accel, *agent, *emulator, *network;
+	uint64_t memory, vcpus;
+	GPtrArray *qemu_args, *gpus;
+
+	GPtrArray *require, *lacks;
+	const char *size;
+	double time_scale;
+	uint64_t boot_timeout_ms, shutdown_timeout_ms;
+};
+
+extern const struct field guest_fields[], gpu_fields[];
+
+field_parser parse_gpu; /* struct gpu * */
+/* The UUID or address that only one guest may hold; or NULL. */
+const char *gpu_identity(const struct gpu *gpu);
+
+/* @entry is a string or an object. An arm's @overrides may be NULL, and so may @uri. */
+struct guest *guest_load(const struct deferred *entry, const struct deferred *overrides,
+			 const char *uri, GError **error);
+/* Checks that the files it boots from are there. */
+bool guest_check_files(const struct guest *guest, GError **error);
+bool guest_is_remote(const struct guest *guest);

@@ -1,0 +1,153 @@
+#include "host-runner/config/payload.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "host-runner/base/child.h"
+#include "protocol/record.h"
+
+#define DESCRIBE_MS 20000
+
+static const struct param common_params[] = {
+	{ "marks", "Have kernels note their progress", "choice", "on", "on",
+	  .choices = (const char *const[]){ "on", "off", NULL } },
+	{ "size", "Which defaults to use", "choice", "full", "small",
+	  .choices = (const char *const[]){ "full", "small", NULL } },
+	{ "seed", "The process's seed", "number", "", "", .max = UINT64_MAX },
+};
+
+struct describing {
+	struct payload *payload;
+	struct inputs *inputs;
+};
+
+static const char *keep(struct inputs *inputs, const struct record *record, const char *key)
+{
+	return inputs_text(inputs, text_clean_line(record_text(record, key), 512));
+}
+
+static struct param *new_param(struct inputs *inputs, const struct record *record)
+{
+	struct param *param = inputs_alloc(inputs, struct param);
+
+	param->name = keep(inputs, record, "name");
+	param->help = keep(inputs, record, "help");
+	param->type = keep(inputs, record, "type");
+	param->full = keep(inputs, record, "full");
+	param->small = keep(inputs, record, "small");
+	param->min = record_u64(record, "min");
+	param->max = record_u64(record, "max");
+	if (record_get(record, "choices"))
+		param->choices =
+			inputs_keep(inputs, g_strsplit(keep(inputs, record, "choices"), ",", 0),
+				    (GDestroyNotify)g_strfreev);
+	return param;
+}
+
+static void take_line(void *context, char *line, size_t length)
+{
+	struct describing *describing = context;
+	struct payload *payload = describing->payload;
+	struct inputs *inputs = describing->inputs;
+	struct record record;
+
+	if (record_parse(&record, line))
+		return;
+	if (record_is(&record, "PAYLOAD")) {
+		payload->name = keep(inputs, &record, "name");
+		payload->summary = keep(inputs, &record, "summary");
+	} else if (record_is(&record, "PARAM")) {
+		g_ptr_array_add(payload->params, new_param(inputs, &record));
+	} else if (record_is(&record, "KERNEL")) {
+		g_ptr_array_add(payload->kernels, (void *)keep(inputs, &record, "name"));
+	}
+}
+
+static const struct payload *describe(const struct input *file, const struct place *place,
+				      GError **error)
+{
+	struct payload *payload = inputs_alloc(place->inputs, struct payload);
+	struct describing describing = { payload, place->inputs };
+	const char *argv[] = { file->source, "--describe", NULL };
+	g_autoptr(GError) cause = NULL;
+
+	payload->file = file;
+	payload->params = inputs_array(place->inputs);
+	payload->kernels = inputs_array(place->inputs);
+	if (!child_run((struct child_setup){ argv }, DESCRIBE_MS, take_line, &describing, &cause) ||
+	    !payload->name) {
+		place_fail(
+			place, error,
+			"%s is not a gpuvet payload (--describe: %s); use a \"program\" step for it",
+			file->path, cause ? cause->message : "no PAYLOAD line");
+		return NULL;
+	}
+	payload->own_params = payload->params->len;
+	for (size_t i = 0; i < ARRAY_SIZE(common_params); i++)
+		g_ptr_array_add(payload->params, (void *)&common_params[i]);
+	g_hash_table_insert(inputs_cache(place->inputs), file->path, payload);
+	return payload;
+}
+
+const struct payload *payload_load(const char *name, const struct place *place, GError **error)
+{
+	g_autofree char *folder = install_path("libexec/gpuvet/payloads");
+	g_autofree char *own = g_build_filename(folder, name, NULL);
+	const struct input *file;
+
+	if (!strchr(name, '/') && !inputs_exists(place->inputs, own)) {
+		GPtrArray *names = inputs_list(place->inputs, folder);
+
+		g_ptr_array_add(names, NULL);
+		place_unknown(place, error, "payload", name, (const char **)names->pdata);
+		return NULL;
+	}
+	file = place_read(place, strchr(name, '/') ? name : own, INPUT_MAX, error);
+	if (!file)
+		return NULL;
+	return g_hash_table_lookup(inputs_cache(place->inputs), file->path)
+		       ?: describe(file, place, error);
+}
+
+const struct param *payload_param(const struct payload *payload, const char *name)
+{
+	FOR_EACH(const struct param, param, payload->params)
+		if (!strcmp(param->name, name))
+			return param;
+	return NULL;
+}
+
+static bool check_value(const struct param *param, const char *value, const struct place *place,
+			GError **error)
+{
+	g_auto(GStrv) items = g_strsplit(value, ",", strcmp(param->type, "list") ? 1 : 0);
+	uint64_t number;
+
+	if (!param->choices)
+		return (parse_u64(value, &number) && number >= param->min &&
+			number <= param->max) ||
+		       place_fail(place, error,
+				  "%s must be a whole number from %" PRIu64 " to %" PRIu64
+				  ", not \"%s\"",
+				  param->name, param->min, param->max, value);
+	for (char **item = items; *item; item++)
+		if (!g_strv_contains(param->choices, *item))
+			return place_unknown(place, error, param->name, *item, param->choices);
+	return *items || place_unknown(place, error, param->name, "", param->choices);
+}
+
+bool payload_check(const struct payload *payload, const char *setting, const struct place *place,
+		   GError **error)
+{
+	g_autofree char *key = setting_key(setting);
+	g_autofree char *what = g_strdup_printf("%s parameter", payload->name);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	const struct param *found = payload_param(payload, key);
+
+	if (found)
+		return check_value(found, setting + strlen(key) + 1, place, error);
+	FOR_EACH(const struct param, param, payload->params)
+		g_ptr_array_add(names, (void *)param->name);
+	g_ptr_array_add(names, NULL);
+	return place_unknown(place, error, what, key, (const char **)names->pdata);
+}

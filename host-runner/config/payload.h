@@ -1,0 +1,25 @@
+/* What a payload says of itself with --describe. */
+#pragma once
+
+#include "host-runner/config/fields.h"
+
+struct param {
+	const char *name, *help, *type, *full, *small;
+	uint64_t min, max;
+	const char *const *choices; /* NULL for a number */
+};
+
+struct payload {
+	const char *name, *summary;
+	const struct input *file;
+	GPtrArray *params; /* its own, then those that every payload has */
+	guint own_params;
+	GPtrArray *kernels;
+};
+
+/* One of gpuvet's own by its name, or the user's by a path with a slash. */
+const struct payload *payload_load(const char *name, const struct place *place, GError **error);
+const struct param *payload_param(const struct payload *payload, const char *name);
+/* Checks one "key=value". */
+bool payload_check(const struct payload *payload, const char *setting, const struct place *place,
+		   GError **error);

@@ -1,0 +1,70 @@
+/*
+ * A request is all that a command was asked to run. Every command makes one in the same way, from
+ * layers: a matrix file, flags, or the choice of one case. Later layers override earlier ones. The
+ * journal keeps the layers, so `resume` loads them again and `repro` adds its own.
+ *
+ *	{ "folder": ..., "file": "nightly.json" }
+ *	{ "folder": ..., "flags": { "on": ["demo"], "stall": "2s" } }
+ *	{ "only": { "guest": ..., "scenario": ..., "params": ..., "arm": ..., "seed": ... } }
+ */
+#pragma once
+
+#include "host-runner/config/expect.h"
+#include "host-runner/config/guest.h"
+#include "host-runner/config/scenario.h"
+
+#define DEFAULT_TIMEOUT_MS 600000
+#define DEFAULT_STALL_MS 10000
+#define CASES_MAX 1000000
+
+struct hooks {
+	struct command setup, teardown, before_case, on_failure, recover;
+};
+
+/* A request with no arms has one all the same, with no name. */
+struct arm {
+	const char *name;
+	struct command setup, teardown, identify;
+	GPtrArray *faults, *params;
+	struct deferred *overrides;
+	GPtrArray *guests; /* with its overrides, in the same order for each arm */
+};
+
+struct request {
+	struct inputs *inputs;
+	cJSON *layers;
+
+	GPtrArray *scenarios, *arms, *gpus;
+	GPtrArray *param_sets; /* of settings */
+	GPtrArray *settings, *faults, *exclusions, *known_failures;
+	struct hooks hooks;
+	GPtrArray *log_fail, *log_ignore;
+	const char *uri, *fresh, *signature;
+	uint64_t repeat, seed, jobs, shard, shards;
+	uint64_t timeout_ms, stall_ms, late_xid_ms, hook_timeout_ms, budget_ms, guest_budget_ms,
+		gpu_wait_ms;
+	double rate, failure_margin, metric_margin;
+	bool softgpu, together, until_fail, keep, dump, bisect, verbose;
+	const cJSON *only;
+	bool reseeded; /* a seed was given after the case was chosen, and stands in for its own */
+
+	/* Only while it is being loaded. */
+	GPtrArray *guest_entries, *scenario_entries;
+	struct deferred *program;
+	struct command arm_a, arm_b;
+};
+
+extern const struct field request_fields[], arm_fields[];
+
+/* Takes @layers and @inputs, even if it fails. */
+struct request *request_load(cJSON *layers, struct inputs *inputs, GError **error);
+void request_free(struct request *request);
+typedef struct request Request;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
+
+/* Checks what no one file or flag can show wrong by itself. */
+bool request_check(const struct request *request, GError **error);
+bool request_compares(const struct request *request);
+bool request_simulates(const struct request *request, const struct guest *guest);
+/* An arm's own faults, or else the request's. */
+const GPtrArray *request_faults(const struct request *request, const struct arm *arm);

@@ -1,0 +1,44 @@
+/* Scenario files. */
+#pragma once
+
+#include "host-runner/config/payload.h"
+
+struct step {
+	/* Exactly one of these is set. */
+	const struct payload *payload;
+	const char *program;
+	GPtrArray *steps, *parallel;
+
+	const char *name; /* starts the names of its metrics */
+	uint64_t repeat, copies, timeout_ms, stall_ms, kill_after_ms;
+	GPtrArray *params, *expect_xids;
+
+	bool no_push;
+	const struct input *program_file;
+	GPtrArray *args, *env, *files;
+	GPtrArray *better; /* settings: the direction of each metric */
+	const char *pass, *fail;
+};
+
+struct scenario {
+	const char *name, *description;
+	GPtrArray *tags;
+	struct step root;	  /* a sequence, with the case's deadlines if the file gives them */
+	GPtrArray *leaves;	  /* the steps that run something */
+	const struct input *file; /* NULL for `exec` */
+};
+
+extern const struct field scenario_fields[], step_fields[];
+
+/* Adds what @name stands for to @scenarios: one of gpuvet's own, a file, or all with an @tag. */
+bool scenarios_find(const char *name, const struct place *place, GPtrArray *scenarios,
+		    GError **error);
+/* All of gpuvet's own. */
+GPtrArray *scenarios_builtin(const struct place *place, GError **error);
+struct scenario *scenario_parse(const char *name, const cJSON *object, const struct place *place,
+				GError **error);
+/* A scenario of one step, as `exec` makes. */
+struct scenario *scenario_of_step(const cJSON *step, const struct place *place, GError **error);
+bool scenario_has_param(const struct scenario *scenario, const char *name);
+/* The name of a config file, less its folder and `.json`. */
+const char *name_of_file(const char *path, struct inputs *inputs);

@@ -1,0 +1,256 @@
+/* Reading a journal: a handler for each event. Events from a later release are passed over. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host-runner/base/text.h"
+#include "host-runner/journal/journal.h"
+#include "host-runner/journal/results.h"
+
+struct reading {
+	struct results *results;
+	struct run_record *run;
+	GHashTable *started; /* ids of cases that have a start and no end yet */
+	size_t line, bad_line;
+};
+
+static struct result **slot_of(struct reading *reading, const cJSON *event)
+{
+	uint64_t id = json_u64(event, "id");
+
+	return id && id <= reading->run->cases->len
+		       ? (struct result **)&reading->run->cases->pdata[id - 1]
+		       : NULL;
+}
+
+static struct result *parse_case(struct reading *reading, const cJSON *event)
+{
+	struct result *result = result_from_json(event);
+
+	result->folder = reading->run->folder;
+	return result;
+}
+
+static bool on_plan(struct reading *reading, const cJSON *event)
+{
+	if (json_u64(event, "id") == reading->run->cases->len + 1)
+		g_ptr_array_add(reading->run->cases, parse_case(reading, event));
+	return slot_of(reading, event);
+}
+
+static bool on_start(struct reading *reading, const cJSON *event)
+{
+	struct result **slot = slot_of(reading, event);
+
+	if (slot)
+		g_hash_table_add(reading->started, GUINT_TO_POINTER((*slot)->id));
+	return slot;
+}
+
+static bool on_result(struct reading *reading, const cJSON *event)
+{
+	struct result **slot = slot_of(reading, event);
+
+	if (!slot)
+		return false;
+	result_free(*slot);
+	*slot = parse_case(reading, event);
+	if (!json_flag(event, "partial"))
+		g_hash_table_remove(reading->started, GUINT_TO_POINTER((*slot)->id));
+	return true;
+}
+
+static bool on_amend(struct reading *reading, const cJSON *event)
+{
+	g_autoptr(Result) later = result_from_json(event);
+	struct result **slot = slot_of(reading, event);
+
+	if (slot)
+		result_amend(*slot, later);
+	return slot;
+}
+
+static bool on_begin(struct reading *reading, const cJSON *event)
+{
+	char *step = text_clean_line(json_text(event, "step") ?: "", 512);
+	guint times = GPOINTER_TO_UINT(g_hash_table_lookup(reading->run->unfinished, step));
+
+	g_ptr_array_add(reading->run->open_steps, g_strdup(step));
+	g_hash_table_insert(reading->run->unfinished, step, GUINT_TO_POINTER(times + 1));
+	return true;
+}
+
+static bool on_end(struct reading *reading, const cJSON *event)
+{
+	g_autofree char *step = text_clean_line(json_text(event, "step") ?: "", 512);
+	guint index;
+
+	g_hash_table_remove(reading->run->unfinished, step);
+	if (g_ptr_array_find_with_equal_func(reading->run->open_steps, step, g_str_equal, &index))
+		g_ptr_array_remove_index(reading->run->open_steps, index);
+	return true;
+}
+
+static bool on_resume(struct reading *reading, const cJSON *event)
+{
+	g_free(reading->run->host_boot);
+	reading->run->host_boot = g_strdup(json_text(event, "host_boot"));
+	g_ptr_array_set_size(reading->run->open_steps, 0);
+	g_clear_pointer(&reading->run->stop_reason, g_free);
+	return true;
+}
+
+static bool on_stop(struct reading *reading, const cJSON *event)
+{
+	g_free(reading->run->stop_reason);
+	reading->run->stop_reason = text_clean_line(json_text(event, "reason") ?: "", 1024);
+	return true;
+}
+
+static const char *name_in(const cJSON *event, const char *key)
+{
+	g_autofree char *name =
+		json_text(event, key) ? text_clean(json_text(event, key), -1) : NULL;
+
+	return g_intern_string(name);
+}
+
+static bool on_fact(struct reading *reading, const cJSON *event)
+{
+	const char *guest = name_in(event, "guest"), *arm = name_in(event, "arm");
+	g_autofree char *name = text_clean_line(json_text(event, "name") ?: "", 256);
+	g_autofree char *value = text_clean(json_text(event, "value") ?: "", -1);
+	cJSON *group;
+
+	cJSON_ArrayForEach(group, reading->results->facts)
+		if (!g_strcmp0(json_text(group, "guest"), guest) &&
+		    !g_strcmp0(json_text(group, "arm"), arm) &&
+		    !g_strcmp0(json_text(group, "folder"), reading->run->folder))
+			break;
+	if (!group) {
+		group = json_append(reading->results->facts);
+		json_add_text(group, "folder", reading->run->folder);
+		json_add_text(group, "guest", guest);
+		json_add_text(group, "arm", arm);
+		cJSON_AddObjectToObject(group, "facts");
+	}
+	cJSON_DeleteItemFromObjectCaseSensitive(json_get(group, "facts"), name);
+	json_add_text(json_get(group, "facts"), name, value);
+	return true;
+}
+
+static void add_finding(struct reading *reading, struct finding *finding, const char *arm)
+{
+	struct run_finding *entry = g_new(struct run_finding, 1);
+
+	*entry = (struct run_finding){ finding, arm };
+	g_ptr_array_add(reading->results->findings, entry);
+}
+
+static bool on_finding(struct reading *reading, const cJSON *event)
+{
+	add_finding(reading, finding_from_json(event), name_in(event, "arm"));
+	return true;
+}
+
+static bool on_warning(struct reading *reading, const cJSON *event)
+{
+	g_ptr_array_add(reading->results->warnings,
+			text_clean(json_text(event, "message") ?: "", -1));
+	return true;
+}
+
+static const struct {
+	const char *event;
+	bool (*handle)(struct reading *reading, const cJSON *event);
+} handlers[] = {
+	{ "plan", on_plan },	   { "start", on_start },     { "result", on_result },
+	{ "amend", on_amend },	   { "begin", on_begin },     { "end", on_end },
+	{ "resume", on_resume },   { "stop", on_stop },	      { "fact", on_fact },
+	{ "finding", on_finding }, { "warning", on_warning },
+};
+
+/* A torn line is harmless where a run ended: at the end, or before a resume. Elsewhere it is not.
+ */
+static void take_event(struct reading *reading, const cJSON *event)
+{
+	const char *name = json_text(event, "event");
+	bool good = name;
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(handlers); i++)
+		if (!strcmp(name, handlers[i].event))
+			good = handlers[i].handle(reading, event);
+	if (good && reading->bad_line && strcmp(name, "resume")) {
+		g_autofree char *message = g_strdup_printf("line %zu of %s/" JOURNAL_NAME
+							   " is damaged, and what it said is lost",
+							   reading->bad_line, reading->run->folder);
+
+		add_finding(reading, finding_new("setup", "setup:journal", message, NULL), NULL);
+	}
+	reading->bad_line = good ? 0 : reading->bad_line ?: reading->line;
+}
+
+static void mark_interrupted(void *id, void *unused, void *data)
+{
+	struct result *result = ((struct run_record *)data)->cases->pdata[GPOINTER_TO_UINT(id) - 1];
+	g_autofree char *signature = g_strconcat("interrupted:", result->scenario, NULL);
+
+	result_add_finding(result,
+			   finding_new("interrupted", signature,
+				       "the runner or the host died during this case", NULL));
+}
+
+static bool take_header(struct run_record *run, cJSON *header, GError **error)
+{
+	run->header = header;
+	if (g_strcmp0(json_text(header, "event"), "run"))
+		return fail(error, "%s/" JOURNAL_NAME " is not a gpuvet journal", run->folder);
+	if (json_u64(header, "format") != RESULTS_FORMAT)
+		return fail(error,
+			    "%s/" JOURNAL_NAME
+			    " is in format %g, from a later gpuvet than this one",
+			    run->folder, json_number(header, "format"));
+	run->host_boot = g_strdup(json_text(header, "host_boot"));
+	return true;
+}
+
+bool results_read_stream(struct results *results, FILE *file, const char *folder, GError **error)
+{
+	g_autoptr(GHashTable) started = g_hash_table_new(NULL, NULL);
+	struct run_record *run = g_new0(struct run_record, 1);
+	struct reading reading = { results, run, started, .line = 1 };
+	g_autofree char *line = NULL;
+	size_t size = 0;
+
+	run->folder = g_intern_string(folder);
+	run->cases = g_ptr_array_new_with_free_func(result_free);
+	run->unfinished = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	run->open_steps = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(results->runs, run);
+	if (!take_header(run, getline(&line, &size, file) > 0 ? cJSON_Parse(line) : NULL, error))
+		return false;
+	while (getline(&line, &size, file) > 0) {
+		g_autoptr(cJSON) event = cJSON_ParseWithOpts(line, NULL, true);
+
+		reading.line++;
+		take_event(&reading, event);
+	}
+	g_hash_table_foreach(started, mark_interrupted, run);
+	return !ferror(file) ||
+	       fail(error, "cannot read %s/" JOURNAL_NAME ": %s", folder, g_strerror(errno));
+}
+
+bool results_read(struct results *results, const char *folder, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder, JOURNAL_NAME, NULL);
+	g_autofree char *tidy = g_path_get_dirname(path);
+	FILE *file = fopen(path, "re");
+	bool ok;
+
+	if (!file)
+		return fail(error, "%s is not a results folder: cannot open %s: %s", folder, path,
+			    g_strerror(errno));
+	ok = results_read_stream(results, file, tidy, error);
+	fclose(file);
+	return ok;
+}

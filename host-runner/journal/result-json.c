@@ -1,0 +1,183 @@
+/* A case as JSON. A journal may come from anywhere, so its text is cleaned again as it is read. */
+#include <math.h>
+
+#include "host-runner/base/text.h"
+#include "host-runner/journal/result.h"
+
+static void add_if(cJSON *object, const char *key, const char *text)
+{
+	if (text)
+		json_add_text(object, key, text);
+}
+
+static char *copy_of(const cJSON *item)
+{
+	return cJSON_IsString(item) ? text_clean(item->valuestring, -1) : NULL;
+}
+
+static const char *interned(const cJSON *object, const char *key)
+{
+	g_autofree char *text = copy_of(json_get(object, key));
+
+	return g_intern_string(text);
+}
+
+cJSON *finding_to_json(const struct finding *finding)
+{
+	cJSON *object = cJSON_CreateObject();
+
+	json_add_text(object, "kind", finding->kind);
+	json_add_text(object, "signature", finding->signature);
+	json_add_text(object, "message", finding->message);
+	json_add_text(object, "detail", finding->detail);
+	add_if(object, "known", finding->known);
+	return object;
+}
+
+struct finding *finding_from_json(const cJSON *object)
+{
+	struct finding *finding =
+		finding_new(json_text(object, "kind"), json_text(object, "signature"),
+			    json_text(object, "message"), json_text(object, "detail"));
+
+	finding->known = copy_of(json_get(object, "known"));
+	return finding;
+}
+
+cJSON *result_plan_to_json(const struct result *result)
+{
+	cJSON *object = cJSON_CreateObject();
+
+	cJSON_AddNumberToObject(object, "id", result->id);
+	json_add_text(object, "guest", result->guest);
+	json_add_text(object, "scenario", result->scenario);
+	add_if(object, "params", result->params);
+	json_add_text(object, "arm", result->arm);
+	json_add_u64(object, "seed", result->seed);
+	cJSON_AddBoolToObject(object, "simulated", result->simulated);
+	json_add_text(object, "fault", result->fault);
+	if (result->shard)
+		cJSON_AddNumberToObject(object, "shard", result->shard);
+	return object;
+}
+
+static void add_metrics(cJSON *object, const struct result *result)
+{
+	cJSON *values = cJSON_AddObjectToObject(object, "metrics"), *better = NULL;
+
+	FOR_EACH(const struct metric, metric, result->metrics) {
+		cJSON_AddNumberToObject(values, metric->name, metric->value);
+		if (!metric->better)
+			continue;
+		better = better ?: cJSON_AddObjectToObject(object, "better");
+		json_add_text(better, metric->name, metric->better > 0 ? "higher" : "lower");
+	}
+}
+
+static void add_log_entries(cJSON *object, const struct result *result)
+{
+	cJSON *xids = cJSON_AddArrayToObject(object, "xids"), *others = NULL;
+
+	FOR_EACH(const struct log_entry, entry, result->log_entries) {
+		cJSON *item;
+
+		if (!entry->xid && !others)
+			others = cJSON_AddArrayToObject(object, "log_lines");
+		item = json_append(entry->xid ? xids : others);
+		if (entry->xid)
+			cJSON_AddNumberToObject(item, "number", entry->xid);
+		json_add_text(item, "side", entry->side);
+		json_add_text(item, "class", entry->class);
+		json_add_text(item, "meaning", entry->meaning);
+		json_add_text(item, "line", entry->line);
+	}
+}
+
+cJSON *result_to_json(const struct result *result)
+{
+	const struct finding *first = result_finding(result);
+	cJSON *object = result_plan_to_json(result), *list;
+
+	json_add_text(object, "verdict", verdict_name(result->verdict));
+	json_add_text(object, "kind", first ? first->kind : NULL);
+	json_add_text(object, "signature", first ? first->signature : NULL);
+	json_add_text(object, "message", result_message(result));
+	cJSON_AddNumberToObject(object, "seconds", result->seconds);
+	cJSON_AddBoolToObject(object, "unkillable", result->unkillable);
+	if (result->boot)
+		cJSON_AddNumberToObject(object, "boot", result->boot);
+	add_if(object, "known", result_known(result));
+	add_if(object, "unexpected_pass", result->unexpected_pass);
+	add_metrics(object, result);
+	add_log_entries(object, result);
+	list = cJSON_AddArrayToObject(object, "findings");
+	FOR_EACH(const struct finding, finding, result->findings)
+		cJSON_AddItemToArray(list, finding_to_json(finding));
+	list = cJSON_AddArrayToObject(object, "notes");
+	FOR_EACH(const char, note, result->notes)
+		cJSON_AddItemToArray(list, cJSON_CreateString(note));
+	add_if(object, "timeline", result->timeline);
+	add_if(object, "evidence", result->evidence);
+	add_if(object, "output", result->output);
+	return object;
+}
+
+static void read_log_entries(struct result *result, const cJSON *list)
+{
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, list)
+		result_add_log_entry(result,
+				     &(struct log_entry){ json_u64(item, "number"),
+							  (char *)json_text(item, "side"),
+							  (char *)json_text(item, "class"),
+							  (char *)json_text(item, "meaning"),
+							  (char *)json_text(item, "line") });
+}
+
+static void read_lists(struct result *result, const cJSON *object)
+{
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, json_get(object, "findings"))
+		result_add_finding(result, finding_from_json(item));
+	cJSON_ArrayForEach(item, json_get(object, "notes"))
+		if (cJSON_IsString(item))
+			g_ptr_array_add(result->notes, copy_of(item));
+	cJSON_ArrayForEach(item, json_get(object, "metrics"))
+		if (cJSON_IsNumber(item) && item->string && isfinite(item->valuedouble))
+			result_add_metric(result, item->string, item->valuedouble,
+					  json_text(json_get(object, "better"), item->string));
+	read_log_entries(result, json_get(object, "xids"));
+	read_log_entries(result, json_get(object, "log_lines"));
+}
+
+struct result *result_from_json(const cJSON *object)
+{
+	struct result *result = result_new();
+
+	result->id = json_u64(object, "id");
+	result->shard = json_u64(object, "shard");
+	result->boot = json_u64(object, "boot");
+	result->seed = json_u64(object, "seed");
+	result->guest = interned(object, "guest") ?: "";
+	result->scenario = interned(object, "scenario") ?: "";
+	result->params = interned(object, "params");
+	result->arm = interned(object, "arm");
+	result->fault = interned(object, "fault");
+	result->simulated = json_flag(object, "simulated");
+	result->unkillable = json_flag(object, "unkillable");
+	result->verdict = verdict_parse(json_text(object, "verdict") ?: "");
+	result->seconds = fmin(fmax(json_number(object, "seconds"), 0), 1e9);
+	result->unexpected_pass = copy_of(json_get(object, "unexpected_pass"));
+	result->timeline = copy_of(json_get(object, "timeline"));
+	result->evidence = copy_of(json_get(object, "evidence"));
+	result->output = copy_of(json_get(object, "output"));
+	read_lists(result, object);
+	if (!result->findings->len && result->verdict >= VERDICT_ERROR)
+		result_add_finding(
+			result, finding_new("reported", NULL, json_text(object, "message"), NULL));
+	if (!result->findings->len)
+		result->reason = copy_of(json_get(object, "message"));
+	return result;
+}

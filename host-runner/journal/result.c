@@ -1,0 +1,147 @@
+#include "host-runner/journal/result.h"
+
+#include <string.h>
+
+#include "host-runner/base/text.h"
+
+struct finding *finding_new(const char *kind, const char *signature, const char *message,
+			    const char *detail)
+{
+	struct finding *finding = g_new0(struct finding, 1);
+
+	finding->kind = text_clean_line(kind ?: "", 32);
+	finding->signature = text_clean_line(signature ?: kind ?: "", 256);
+	finding->message = text_clean_line(message ?: "", 2048);
+	finding->detail = text_clean(detail ?: "", (gssize)strnlen(detail ?: "", 8192));
+	return finding;
+}
+
+struct finding *finding_of_error(const char *kind, const char *signature, const char *text)
+{
+	g_auto(GStrv) parts = g_strsplit(text, "\n", 2);
+
+	return finding_new(kind, signature, parts[0], parts[0] ? parts[1] : NULL);
+}
+
+void finding_free(void *data)
+{
+	struct finding *finding = data;
+
+	g_free(finding->kind);
+	g_free(finding->signature);
+	g_free(finding->message);
+	g_free(finding->detail);
+	g_free(finding->known);
+	g_free(finding);
+}
+
+static void metric_free(void *metric)
+{
+	g_free(((struct metric *)metric)->name);
+	g_free(metric);
+}
+
+static void log_entry_free(void *data)
+{
+	struct log_entry *entry = data;
+
+	g_free(entry->side);
+	g_free(entry->class);
+	g_free(entry->meaning);
+	g_free(entry->line);
+	g_free(entry);
+}
+
+struct result *result_new(void)
+{
+	struct result *result = g_new0(struct result, 1);
+
+	result->findings = g_ptr_array_new_with_free_func(finding_free);
+	result->notes = g_ptr_array_new_with_free_func(g_free);
+	result->metrics = g_ptr_array_new_with_free_func(metric_free);
+	result->log_entries = g_ptr_array_new_with_free_func(log_entry_free);
+	return result;
+}
+
+void result_free(void *data)
+{
+	struct result *result = data;
+
+	g_free(result->reason);
+	g_free(result->unexpected_pass);
+	g_ptr_array_unref(result->findings);
+	g_ptr_array_unref(result->notes);
+	g_ptr_array_unref(result->metrics);
+	g_ptr_array_unref(result->log_entries);
+	g_free(result->timeline);
+	g_free(result->evidence);
+	g_free(result->output);
+	g_free(result);
+}
+
+void result_add_finding(struct result *result, struct finding *finding)
+{
+	g_ptr_array_add(result->findings, finding);
+	result->verdict = kind_verdict(result_finding(result)->kind);
+	g_clear_pointer(&result->unexpected_pass, g_free);
+}
+
+void result_add_metric(struct result *result, const char *name, double value, const char *better)
+{
+	struct metric *metric = g_new(struct metric, 1);
+
+	*metric = (struct metric){ text_clean_line(name, 160), value,
+				   !g_strcmp0(better, "higher") - !g_strcmp0(better, "lower") };
+	g_ptr_array_add(result->metrics, metric);
+}
+
+void result_add_log_entry(struct result *result, const struct log_entry *entry)
+{
+	struct log_entry *copy = g_new(struct log_entry, 1);
+
+	*copy = (struct log_entry){ entry->xid, text_clean_line(entry->side ?: "", 16),
+				    text_clean_line(entry->class ?: "", 16),
+				    text_clean_line(entry->meaning ?: "", 256),
+				    text_clean_line(entry->line ?: "", 1024) };
+	g_ptr_array_add(result->log_entries, copy);
+}
+
+void result_amend(struct result *result, struct result *later)
+{
+	while (later->findings->len)
+		result_add_finding(result, g_ptr_array_steal_index(later->findings, 0));
+	while (later->notes->len)
+		g_ptr_array_add(result->notes, g_ptr_array_steal_index(later->notes, 0));
+	while (later->log_entries->len)
+		g_ptr_array_add(result->log_entries,
+				g_ptr_array_steal_index(later->log_entries, 0));
+}
+
+const struct finding *result_finding(const struct result *result)
+{
+	const struct finding *first = NULL;
+
+	FOR_EACH(const struct finding, finding, result->findings)
+		if (!first || kind_rank(finding->kind) > kind_rank(first->kind))
+			first = finding;
+	return first;
+}
+
+const char *result_message(const struct result *result)
+{
+	return result->findings->len ? result_finding(result)->message : result->reason;
+}
+
+const char *result_known(const struct result *result)
+{
+	FOR_EACH(const struct finding, finding, result->findings)
+		if (!finding->known)
+			return NULL;
+	return result->findings->len ? result_finding(result)->known : NULL;
+}
+
+char *result_title(const struct result *result)
+{
+	return result->params ? g_strdup_printf("%s[%s]", result->scenario, result->params)
+			      : g_strdup(result->scenario);
+}

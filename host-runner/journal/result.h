@@ -1,0 +1,72 @@
+/* What is known of one case, and its form in the journal and in results.json. */
+#pragma once
+
+#include "host-runner/base/json.h"
+#include "protocol/verdict.h"
+
+#define RESULTS_FORMAT 1
+
+struct finding {
+	char *kind, *signature, *message, *detail;
+	char *known; /* the reason in the expect file, or NULL */
+};
+
+struct metric {
+	char *name;
+	double value;
+	int better; /* 1 if higher is, -1 if lower is, else 0 */
+};
+
+/* A kernel-log line with a meaning. @xid is 0 if it is not an Xid. */
+struct log_entry {
+	unsigned int xid;
+	char *side, *class, *meaning, *line;
+};
+
+struct result {
+	uint32_t id, shard, boot;
+	uint64_t seed;
+	const char *guest, *scenario, *params, *arm,
+		*fault;	    /* interned; the last three may be NULL */
+	const char *folder; /* of the run that it was read from */
+	bool simulated, unkillable;
+	enum verdict verdict;
+	double seconds;
+	char *reason;	       /* why it was skipped or not run */
+	char *unexpected_pass; /* the reason why it was known to fail */
+	GPtrArray *findings, *notes, *metrics, *log_entries;
+	char *timeline, *evidence, *output; /* excerpts, for a failure */
+};
+
+struct finding *finding_new(const char *kind, const char *signature, const char *message,
+			    const char *detail);
+/* The first line of @text is its message, and the rest its detail. */
+struct finding *finding_of_error(const char *kind, const char *signature, const char *text);
+void finding_free(void *finding);
+cJSON *finding_to_json(const struct finding *finding);
+struct finding *finding_from_json(const cJSON *object);
+
+struct result *result_new(void);
+void result_free(void *result);
+typedef struct result Result;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+/* Takes @finding, and makes the verdict follow. */
+void result_add_finding(struct result *result, struct finding *finding);
+void result_add_metric(struct result *result, const char *name, double value, const char *better);
+void result_add_log_entry(struct result *result, const struct log_entry *entry);
+/* Moves the findings, notes and log entries of @later into @result. */
+void result_amend(struct result *result, struct result *later);
+
+/* The finding that gives the case its kind, or NULL. */
+const struct finding *result_finding(const struct result *result);
+const char *result_message(const struct result *result);
+/* The reason, if it failed and each of its findings is known; else NULL. */
+const char *result_known(const struct result *result);
+/* The scenario, with its parameters if it has any. */
+char *result_title(const struct result *result);
+
+/* Only what is known of a case before it runs. */
+cJSON *result_plan_to_json(const struct result *result);
+cJSON *result_to_json(const struct result *result);
+struct result *result_from_json(const cJSON *object);

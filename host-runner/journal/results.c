@@ -1,0 +1,158 @@
+#include "host-runner/journal/results.h"
+
+#include <string.h>
+
+#define BISECT_SKIP 125
+
+static void run_record_free(void *data)
+{
+	struct run_record *run = data;
+
+	cJSON_Delete(run->header);
+	g_ptr_array_unref(run->cases);
+	g_hash_table_unref(run->unfinished);
+	g_ptr_array_unref(run->open_steps);
+	g_free(run->host_boot);
+	g_free(run->stop_reason);
+	g_free(run);
+}
+
+static void run_finding_free(void *entry)
+{
+	finding_free(((struct run_finding *)entry)->finding);
+	g_free(entry);
+}
+
+struct results *results_new(void)
+{
+	struct results *results = g_new(struct results, 1);
+
+	*results = (struct results){ g_ptr_array_new_with_free_func(run_record_free),
+				     g_ptr_array_new(),
+				     g_ptr_array_new_with_free_func(run_finding_free),
+				     g_ptr_array_new_with_free_func(g_free), cJSON_CreateArray() };
+	return results;
+}
+
+void results_free(struct results *results)
+{
+	g_ptr_array_unref(results->runs);
+	g_ptr_array_unref(results->cases);
+	g_ptr_array_unref(results->findings);
+	g_ptr_array_unref(results->warnings);
+	cJSON_Delete(results->facts);
+	g_free(results);
+}
+
+/* The first run that is this shard of the same matrix as @run; with @shard 0, any shard of it. */
+static const struct run_record *find_shard(const struct results *results,
+					   const struct run_record *run, uint64_t shard)
+{
+	FOR_EACH(const struct run_record, other, results->runs)
+		if (!g_strcmp0(json_text(other->header, "fingerprint"),
+			       json_text(run->header, "fingerprint")) &&
+		    (!shard || json_u64(other->header, "shard") == shard))
+			return other;
+	return NULL;
+}
+
+void results_merge(struct results *results, bool whole)
+{
+	FOR_EACH(const struct run_record, run, results->runs) {
+		bool speaks_for_missing = whole && find_shard(results, run, 0) == run;
+
+		FOR_EACH(struct result, result, run->cases) {
+			bool own = result->shard == json_u64(run->header, "shard");
+
+			if (!own &&
+			    (!speaks_for_missing || find_shard(results, run, result->shard)))
+				continue;
+			if (result->verdict == VERDICT_NOT_RUN && !result->reason)
+				result->reason =
+					own ? g_strdup(run->stop_reason ?: "the run ended first")
+					    : g_strdup_printf("shard %u/%g is missing",
+							      result->shard,
+							      json_number(run->header, "shards"));
+			g_ptr_array_add(results->cases, result);
+		}
+	}
+}
+
+struct results *results_load(const char *folder, GError **error)
+{
+	g_autoptr(Results) results = results_new();
+
+	if (!results_read(results, folder, error))
+		return NULL;
+	results_merge(results, false);
+	return g_steal_pointer(&results);
+}
+
+struct tally results_tally(const struct results *results)
+{
+	struct tally tally = { 0 };
+
+	FOR_EACH(const struct result, result, results->cases) {
+		++*(result_known(result) ? &tally.known : &tally.verdicts[result->verdict]);
+		tally.unexpected_passes += !!result->unexpected_pass;
+		tally.simulated += result->simulated;
+	}
+	return tally;
+}
+
+const char *results_untested_guest(const struct results *results)
+{
+	g_autoptr(GHashTable) tested = g_hash_table_new(NULL, NULL);
+
+	FOR_EACH(const struct result, result, results->cases)
+		if (result->verdict != VERDICT_SKIP)
+			g_hash_table_add(tested, (void *)result->guest);
+	FOR_EACH(const struct result, result, results->cases)
+		if (!g_hash_table_contains(tested, result->guest))
+			return result->guest;
+	return NULL;
+}
+
+enum exit_code results_exit_code(const struct results *results)
+{
+	struct tally tally = results_tally(results);
+
+	FOR_EACH(const struct run_finding, entry, results->findings)
+		tally.verdicts[kind_verdict(entry->finding->kind)] += !entry->finding->known;
+	if (tally.verdicts[VERDICT_FAIL])
+		return EXIT_FAILED;
+	if (tally.verdicts[VERDICT_ERROR] || tally.verdicts[VERDICT_NOT_RUN] ||
+	    results_untested_guest(results))
+		return EXIT_UNTESTED;
+	return EXIT_OK;
+}
+
+bool result_has_signature(const struct result *result, const char *glob)
+{
+	FOR_EACH(const struct finding, finding, result->findings)
+		if (g_pattern_match_simple(glob, finding->signature))
+			return true;
+	return false;
+}
+
+int results_bisect_code(const struct results *results, const char *signature)
+{
+	enum exit_code code = results_exit_code(results);
+
+	FOR_EACH(const struct result, result, results->cases)
+		if (signature && result->verdict == VERDICT_FAIL &&
+		    result_has_signature(result, signature))
+			return EXIT_FAILED;
+	return code == EXIT_OK || (code == EXIT_FAILED && !signature) ? (int)code : BISECT_SKIP;
+}
+
+const char *results_fact(const struct results *results, const char *guest, const char *name)
+{
+	const cJSON *group;
+
+	cJSON_ArrayForEach(group, results->facts)
+		if (!g_strcmp0(json_text(group, "guest"), guest) &&
+		    json_text(json_get(group, "facts"), name))
+			return json_text(json_get(group, "facts"), name);
+	return NULL;
+}

@@ -1,0 +1,57 @@
+/* What journals say, once read. Every report is made from this alone. */
+#pragma once
+
+#include "host-runner/journal/result.h"
+
+/* One journal. */
+struct run_record {
+	const char *folder;
+	cJSON *header;	  /* its `run` line */
+	GPtrArray *cases; /* by id, from 1, with those of other shards */
+	GHashTable
+		*unfinished;   /* "step name" -> the times in a row that it began and never ended */
+	GPtrArray *open_steps; /* those that were going on when the journal stops */
+	char *host_boot;       /* the host's boot id when it was last started or resumed */
+	char *stop_reason;
+};
+
+/* A finding that belongs to the run, and to no one case. */
+struct run_finding {
+	struct finding *finding;
+	const char *arm;
+};
+
+struct results {
+	GPtrArray *runs, *cases, *findings, *warnings;
+	cJSON *facts; /* of { "guest", "arm", "facts" }; the host's have no guest */
+};
+
+struct results *results_new(void);
+void results_free(struct results *results);
+typedef struct results Results;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
+
+bool results_read(struct results *results, const char *folder, GError **error);
+bool results_read_stream(struct results *results, FILE *file, const char *folder, GError **error);
+/*
+ * Gathers the cases of all that were read. With @whole, the cases of shards that are not among them
+ * are there too, as not run.
+ */
+void results_merge(struct results *results, bool whole);
+/* Both of those, for one folder's own cases. */
+struct results *results_load(const char *folder, GError **error);
+
+struct tally {
+	unsigned int verdicts[VERDICTS]; /* known failures are not in these */
+	unsigned int known, unexpected_passes, simulated;
+};
+
+struct tally results_tally(const struct results *results);
+/* The first guest with nothing but skips, or NULL. */
+const char *results_untested_guest(const struct results *results);
+enum exit_code results_exit_code(const struct results *results);
+/* For `git bisect run`. @signature is a glob, or NULL for any failure. */
+int results_bisect_code(const struct results *results, const char *signature);
+bool result_has_signature(const struct result *result, const char *glob);
+/* A fact about a guest, or about the host if @guest is NULL; or NULL. */
+const char *results_fact(const struct results *results, const char *guest, const char *name);

@@ -1,0 +1,262 @@
+#include "host-runner/plan/job.h"
+
+#include <string.h>
+
+#include "host-runner/base/text.h"
+#include "protocol/fault.h"
+#include "protocol/job.h"
+#include "protocol/payload.h"
+
+#define LATE_XID_MS 50000
+#define SIMULATED_LATE_XID_MS 2000
+#define SOFTGPU "libsoftgpu.so"
+#define FAULTS "libfaults.so"
+
+struct compiler {
+	const struct request *request;
+	const struct planned *planned;
+	const struct guest *guest;
+	struct job *job;
+	GHashTable *placed; /* name in the case's folder -> struct input */
+	unsigned int steps;
+	bool wants_probe;
+	GError *error;
+};
+
+static uint64_t scaled(const struct compiler *c, uint64_t ms)
+{
+	return ms ? max_u64(1, (uint64_t)((double)ms * c->guest->time_scale)) : 0;
+}
+
+/* Puts @file in the case's folder, and returns its name there. */
+static const char *place(struct compiler *c, const struct input *file)
+{
+	const char *name = strrchr(file->path, '/') + 1;
+	const struct input *other = g_hash_table_lookup(c->placed, name);
+
+	if (!other) {
+		g_hash_table_insert(c->placed, (void *)name, (void *)file);
+		g_ptr_array_add(c->job->files, (void *)file);
+		records_add(c->job->records, "FILE hash=%s name=%s", file->hash.text, name);
+	} else if (strcmp(other->hash.text, file->hash.text) && !c->error) {
+		g_set_error(
+			&c->error, GPUVET_ERROR, 0,
+			"scenario %s: %s and %s would have the same name in the guest; rename one",
+			c->planned->cell->scenario->name, other->path, file->path);
+	}
+	return name;
+}
+
+static const char *place_own(struct compiler *c, const char *relative)
+{
+	g_autofree char *folder = install_path("libexec/gpuvet");
+	g_autofree char *path = g_build_filename(folder, relative, NULL);
+	const struct place here = { c->request->inputs, .folder = folder };
+	const struct input *file =
+		inputs_read(here.inputs, path, INPUT_MAX, NULL)
+			?: place_read(&here, path, INPUT_MAX, c->error ? NULL : &c->error);
+
+	return file ? place(c, file) : "";
+}
+
+static void add_word(struct compiler *c, const char *tag, const char *prefix, const char *value)
+{
+	g_autofree char *word = g_strconcat(prefix, value, NULL);
+
+	records_add(c->job->records, "%s value=%s", tag, word);
+}
+
+static char *join_faults(const GPtrArray *faults, bool for_check)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct fault_spec spec;
+
+	FOR_EACH(const char, fault, faults)
+		if (!fault_parse(&spec, fault) && (!for_check || spec.type->reaches_checks))
+			g_string_append_printf(text, "%s%s", text->len ? " " : "", fault);
+	return text->len ? g_strdup(text->str) : NULL;
+}
+
+char *job_faults(const struct request *request, const struct arm *arm)
+{
+	return join_faults(request_faults(request, arm), false);
+}
+
+/* What every payload is told: which driver to load, and what the guest is like. */
+static void add_setting(struct compiler *c, bool is_check)
+{
+	g_autofree char *faults =
+		join_faults(request_faults(c->request, c->planned->arm), is_check);
+	bool simulated = request_simulates(c->request, c->guest);
+	g_autoptr(GString) lacks = g_string_new(NULL);
+
+	if (faults) {
+		add_word(c, "ENV", PAYLOAD_DRIVER_ENV "=./", place_own(c, FAULTS));
+		add_word(c, "ENV", FAULTS_ENV "=", faults);
+	}
+	if (simulated)
+		add_word(c, "ENV", faults ? FAULTS_DRIVER_ENV "=./" : PAYLOAD_DRIVER_ENV "=./",
+			 place_own(c, SOFTGPU));
+	if (simulated || c->guest->size)
+		add_word(c, "ARG", "size=", c->guest->size ?: "small");
+	FOR_EACH(const char, feature, c->guest->lacks)
+		g_string_append_printf(lacks, "%s%s", lacks->len ? "," : "", feature);
+	if (lacks->len)
+		add_word(c, "ARG", "lacks=", lacks->str);
+}
+
+/* The step's own parameters, then the cell's, the arm's and --set: the last one wins. */
+static void add_params(struct compiler *c, const struct step *step)
+{
+	const GPtrArray *layers[] = { step->params, c->planned->cell->params,
+				      c->planned->arm->params, c->request->settings };
+	const char *marks = "on";
+
+	for (size_t i = 0; i < ARRAY_SIZE(layers); i++) {
+		marks = settings_get(layers[i], "marks") ?: marks;
+		FOR_EACH(const char, setting, layers[i]) {
+			g_autofree char *key = setting_key(setting);
+
+			if (payload_param(step->payload, key))
+				add_word(c, "ARG", "", setting);
+		}
+	}
+	c->wants_probe |= !strcmp(marks, "on");
+}
+
+static void add_leaf(struct compiler *c, const struct step *step, unsigned int parent,
+		     uint64_t stall_ms)
+{
+	const struct input *file = step->payload ? step->payload->file : step->program_file;
+	const char *path = file ? place(c, file) : step->program;
+	g_autofree char *name = g_path_get_basename(path);
+	g_autoptr(GString) xids = g_string_new(NULL);
+
+	FOR_EACH(const uint64_t, xid, step->expect_xids) {
+		g_string_append_printf(xids, "%s%u", xids->len ? "," : "", (unsigned int)*xid);
+		xid_set_add(&c->job->expected, *xid);
+	}
+	records_add(
+		c->job->records,
+		"STEP kind=%s parent=%u name=%s prefix=%s repeat=%lu timeout_ms=%lu stall_ms=%lu "
+		"kill_after_ms=%lu expect_xids=%s pass=%s fail=%s",
+		step->payload ? "payload" : "program", parent,
+		step->payload ? step->payload->name : name, step->name, step->repeat,
+		scaled(c, step->timeout_ms),
+		scaled(c, step->stall_ms)
+			?: step->payload ? stall_ms
+					 : 0,
+		scaled(c, step->kill_after_ms), xids->str, step->pass, step->fail);
+	c->steps++;
+	add_word(c, "ARG", file ? "./" : "", path);
+	FOR_EACH(const char, argument, step->args)
+		add_word(c, "ARG", "", argument);
+	FOR_EACH(const struct input, extra, step->files)
+		place(c, extra);
+	if (step->payload) {
+		add_setting(c, false);
+		add_params(c, step);
+	}
+	FOR_EACH(const char, variable, step->env)
+		add_word(c, "ENV", "", variable);
+}
+
+static unsigned int add_group(struct compiler *c, bool parallel, unsigned int parent,
+			      uint64_t repeat, uint64_t timeout_ms)
+{
+	records_add(c->job->records, "STEP kind=%s parent=%u repeat=%lu timeout_ms=%lu",
+		    parallel ? "parallel" : "sequence", parent, repeat, timeout_ms);
+	return c->steps++;
+}
+
+static void add_steps(struct compiler *c, const GPtrArray *steps, unsigned int parent,
+		      uint64_t stall_ms)
+{
+	FOR_EACH(const struct step, step, steps) {
+		unsigned int group = parent;
+
+		if (step->steps || step->parallel) {
+			group = add_group(c, step->parallel, parent, step->repeat,
+					  scaled(c, step->timeout_ms));
+			add_steps(c, step->steps ?: step->parallel, group,
+				  scaled(c, step->stall_ms) ?: stall_ms);
+			continue;
+		}
+		if (step->copies > 1)
+			group = add_group(c, true, parent, 1, 0);
+		for (uint64_t i = 0; i < step->copies; i++)
+			add_leaf(c, step, group, stall_ms);
+	}
+}
+
+static void add_check(struct compiler *c, const char *name)
+{
+	g_autofree char *relative = g_strconcat("payloads/", name, NULL);
+	uint64_t stall_ms = c->job->stall_ms;
+
+	records_add(c->job->records, "STEP kind=%s name=%s timeout_ms=%lu stall_ms=%lu", name, name,
+		    job_check_ms(stall_ms), stall_ms);
+	add_word(c, "ARG", "./", place_own(c, relative));
+	add_setting(c, true);
+}
+
+static void set_deadlines(struct compiler *c)
+{
+	const struct step *root = &c->planned->cell->scenario->root;
+	const struct request *request = c->request;
+
+	c->job->timeout_ms = scaled(c, request->timeout_ms ?: root->timeout_ms ?: DEFAULT_TIMEOUT_MS);
+	c->job->stall_ms = scaled(c, request->stall_ms ?: root->stall_ms ?: DEFAULT_STALL_MS);
+	c->job->late_xid_ms = request->late_xid_ms
+				      ?: request_simulates(request, c->guest)
+					 ? SIMULATED_LATE_XID_MS
+					 : LATE_XID_MS;
+}
+
+struct job *job_compile(const struct request *request, const struct planned *planned,
+			enum job_purpose purpose, GError **error)
+{
+	g_autoptr(GHashTable) placed = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(Job) job = g_new0(struct job, 1);
+	struct compiler c = { request, planned, planned_guest(planned), job, placed };
+	const struct scenario *scenario = planned->cell->scenario;
+
+	job->files = g_ptr_array_new();
+	job->records = g_ptr_array_new_with_free_func(g_free);
+	set_deadlines(&c);
+	records_add(
+		job->records,
+		"JOB id=%u name=%s seed=%lu time_scale=%g late_xid_ms=%lu keep=%d hold=%d check_only=%d",
+		planned->id, scenario->name, planned->seed, c.guest->time_scale, job->late_xid_ms,
+		purpose == JOB_CASE && request->keep, purpose == JOB_CASE, purpose == JOB_CANARY);
+	add_group(&c, false, 0, 1, job->timeout_ms);
+	if (purpose != JOB_CANARY)
+		add_steps(&c, scenario->root.steps, 0, job->stall_ms);
+	add_check(&c, "canary");
+	if (c.wants_probe)
+		add_check(&c, "probe");
+	records_add(job->records, "START");
+	if (c.error) {
+		g_propagate_error(error, c.error);
+		return NULL;
+	}
+	return g_steal_pointer(&job);
+}
+
+void job_free(struct job *job)
+{
+	g_ptr_array_unref(job->files);
+	g_ptr_array_unref(job->records);
+	g_free(job);
+}
+
+GPtrArray *job_patterns(const struct request *request)
+{
+	GPtrArray *records = g_ptr_array_new_with_free_func(g_free);
+
+	FOR_EACH(const char, pattern, request->log_fail)
+		records_add(records, "PATTERN ignore=0 regex=%s", pattern);
+	FOR_EACH(const char, pattern, request->log_ignore)
+		records_add(records, "PATTERN ignore=1 regex=%s", pattern);
+	return records;
+}

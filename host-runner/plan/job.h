@@ -1,0 +1,30 @@
+/* Compiles a case into what the agent is sent: files, and then records. */
+#pragma once
+
+#include "host-runner/plan/plan.h"
+#include "protocol/klog.h"
+
+enum job_purpose {
+	JOB_CASE,
+	JOB_CANARY, /* only the canary, in the setting of the case */
+	JOB_PACK,   /* the case, with no host to wait for */
+};
+
+struct job {
+	GPtrArray *files;   /* of struct input */
+	GPtrArray *records; /* of strings, from JOB to START */
+	/* With the guest's time scale applied. */
+	uint64_t timeout_ms, stall_ms, late_xid_ms;
+	struct xid_set expected;
+};
+
+struct job *job_compile(const struct request *request, const struct planned *planned,
+			enum job_purpose purpose, GError **error);
+void job_free(struct job *job);
+typedef struct job Job;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
+
+/* The PATTERN records, which a connection needs once. */
+GPtrArray *job_patterns(const struct request *request);
+/* The faults in force, with spaces between; or NULL. */
+char *job_faults(const struct request *request, const struct arm *arm);

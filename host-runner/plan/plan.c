@@ -1,0 +1,253 @@
+#include "host-runner/plan/plan.h"
+
+#include <string.h>
+
+const struct guest *planned_guest(const struct planned *planned)
+{
+	return planned->arm->guests->pdata[planned->cell->guest];
+}
+
+struct match planned_names(const struct planned *planned)
+{
+	return (struct match){ planned_guest(planned)->name, planned->cell->scenario->name,
+			       planned->arm->name, planned->cell->params_text };
+}
+
+static struct cell *new_cell(struct inputs *inputs, guint guest, const struct scenario *scenario,
+			     const GPtrArray *set)
+{
+	struct cell *cell = inputs_alloc(inputs, struct cell);
+
+	*cell = (struct cell){ guest, scenario, inputs_array(inputs) };
+	FOR_EACH(char, setting, set) {
+		g_autofree char *key = setting_key(setting);
+
+		if (!scenario_has_param(scenario, key))
+			continue;
+		g_ptr_array_add(cell->params, setting);
+		cell->params_text =
+			inputs_text(inputs, g_strjoin(" ", cell->params_text ?: setting,
+						      cell->params_text ? setting : NULL, NULL));
+	}
+	return cell;
+}
+
+static bool is_wanted(const struct request *request, const struct match *names)
+{
+	const cJSON *only = request->only;
+
+	if (only)
+		return (request->guest_entries->len == 1 ||
+			!g_strcmp0(names->guest, json_text(only, "guest"))) &&
+		       !g_strcmp0(names->scenario, json_text(only, "scenario")) &&
+		       !g_strcmp0(names->params, json_text(only, "params"));
+	FOR_EACH(const struct match, exclusion, request->exclusions)
+		if (match_fits(exclusion, names))
+			return false;
+	return true;
+}
+
+/* Sets that differ only in parameters which a scenario lacks give it one cell, not several. */
+static void add_cells(struct plan *plan, guint index, const struct guest *guest,
+		      const struct scenario *scenario)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+	FOR_EACH(const GPtrArray, set, plan->request->param_sets) {
+		struct cell *cell = new_cell(plan->request->inputs, index, scenario, set);
+		const struct match names = { guest->name, scenario->name,
+					     .params = cell->params_text };
+
+		if (g_hash_table_add(seen, (void *)(cell->params_text ?: "")) &&
+		    is_wanted(plan->request, &names))
+			g_ptr_array_add(plan->cells, cell);
+	}
+}
+
+/* It does not depend on the arm, nor on what else is in the run. */
+static uint64_t seed_of(const struct request *request, const struct planned *planned)
+{
+	const char *name = planned->cell->scenario->name;
+
+	if (request->only && !request->reseeded)
+		return json_u64(request->only, "seed");
+	return seed_derive(seed_derive(request->seed, XXH64(name, strlen(name), 0)),
+			   planned->round);
+}
+
+static GPtrArray *wanted_arms(const struct request *request)
+{
+	GPtrArray *arms = inputs_array(request->inputs);
+
+	FOR_EACH(struct arm, arm, request->arms)
+		if (!request->only || !g_strcmp0(arm->name, json_text(request->only, "arm")))
+			g_ptr_array_add(arms, arm);
+	return arms;
+}
+
+static void add_trial(struct plan *plan, guint first_cell, guint end_cell, uint32_t round,
+		      const struct arm *arm)
+{
+	for (guint i = first_cell; i < end_cell; i++) {
+		struct planned planned = { plan->cases->len + 1, round,
+					   .cell = plan->cells->pdata[i], .arm = arm };
+
+		planned.seed = seed_of(plan->request, &planned);
+		g_array_append_val(plan->cases, planned);
+	}
+}
+
+/* Ids go by guest, round, arm and cell, so they do not depend on the seed. */
+static void add_cases(struct plan *plan, const GPtrArray *arms, uint64_t rounds)
+{
+	struct cell **cells = (struct cell **)plan->cells->pdata;
+
+	for (guint first = 0, end = 0; first < plan->cells->len; first = end) {
+		while (end < plan->cells->len && cells[end]->guest == cells[first]->guest)
+			end++;
+		for (uint32_t round = 0; round < rounds; round++)
+			FOR_EACH(const struct arm, arm, arms)
+				add_trial(plan, first, end, round, arm);
+	}
+}
+
+/* A shard is a stretch of ids, so it boots few guests. The arms of one round stay on one host. */
+static void assign_shards(struct plan *plan)
+{
+	struct planned *cases = (struct planned *)plan->cases->data;
+
+	for (guint i = 0; i < plan->cases->len; i++) {
+		bool same_block = i && request_compares(plan->request) &&
+				  cases[i].round == cases[i - 1].round &&
+				  cases[i].cell->guest == cases[i - 1].cell->guest;
+
+		cases[i].shard = same_block
+					 ? cases[i - 1].shard
+					 : 1 + i * (plan->request->shards ?: 1) / plan->cases->len;
+	}
+}
+
+bool plan_owns(const struct plan *plan, const struct planned *planned)
+{
+	return planned->shard == (plan->request->shard ?: 1);
+}
+
+/* Phase `round * arms + arm`, or the only one, gets each stretch of cases as a batch. */
+static void add_batches(struct plan *plan, GPtrArray *arms)
+{
+	struct planned *cases = (struct planned *)plan->cases->data;
+
+	for (struct planned *planned = cases; planned < cases + plan->cases->len; planned++) {
+		guint arm = 0;
+		struct phase *phase;
+		struct batch *last;
+
+		g_ptr_array_find(arms, planned->arm, &arm);
+		phase = &g_array_index(plan->phases, struct phase,
+				       arms->len > 1 ? planned->round * arms->len + arm : 0);
+		last = phase->batches->len ? &g_array_index(phase->batches, struct batch,
+							    phase->batches->len - 1)
+					   : NULL;
+		if (!plan_owns(plan, planned))
+			continue;
+		if (last && last->guest == planned_guest(planned))
+			last->count++;
+		else
+			g_array_append_vals(
+				phase->batches,
+				&(struct batch){ planned_guest(planned), planned->arm, planned, 1 },
+				1);
+	}
+}
+
+static GArray *new_array(struct inputs *inputs, guint element_size)
+{
+	return inputs_keep(inputs, g_array_new(false, false, element_size),
+			   (GDestroyNotify)g_array_unref);
+}
+
+/* Each round is a block that has every arm once, in a random order. */
+static void add_phases(struct plan *plan, GPtrArray *arms, uint64_t rounds)
+{
+	struct phase *phases;
+
+	for (uint64_t i = 0; i < (arms->len > 1 ? rounds * arms->len : 1); i++) {
+		struct phase phase = { arms->pdata[i % arms->len],
+				       new_array(plan->request->inputs, sizeof(struct batch)) };
+
+		g_array_append_val(plan->phases, phase);
+	}
+	add_batches(plan, arms);
+	phases = (struct phase *)plan->phases->data;
+	for (guint i = 0; i < plan->phases->len; i++) {
+		guint other = i - seed_derive(~plan->request->seed, i) % (i % arms->len + 1);
+		struct phase moved = phases[i];
+
+		phases[i] = phases[other];
+		phases[other] = moved;
+	}
+}
+
+static struct hash fingerprint(const struct plan *plan)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	g_string_printf(text, "%u %u", plan->cases->len, (unsigned int)plan->request->shards);
+	FOR_EACH(const struct arm, arm, plan->request->arms) {
+		FOR_EACH(const struct cell, cell, plan->cells) {
+			struct match names =
+				planned_names(&(struct planned){ .cell = cell, .arm = arm });
+
+			g_string_append_printf(text, "\n%s %s %s %s", names.guest, names.scenario,
+					       names.arm ?: "", names.params ?: "");
+		}
+	}
+	return hash_bytes(text->str, text->len);
+}
+
+struct plan *plan_make(const struct request *request, GError **error)
+{
+	struct plan *plan = inputs_alloc(request->inputs, struct plan);
+	const GPtrArray *guests = ((struct arm *)request->arms->pdata[0])->guests;
+	uint64_t rounds = request->until_fail ? 1 : request->repeat;
+	GPtrArray *arms = wanted_arms(request);
+
+	*plan = (struct plan){ request, inputs_array(request->inputs),
+			       new_array(request->inputs, sizeof(struct planned)),
+			       new_array(request->inputs, sizeof(struct phase)) };
+	for (guint i = 0; i < guests->len && plan->cells->len <= CASES_MAX; i++)
+		FOR_EACH(const struct scenario, scenario, request->scenarios)
+			add_cells(plan, i, guests->pdata[i], scenario);
+	if (!plan->cells->len || !arms->len) {
+		g_set_error(error, GPUVET_ERROR, 0,
+			    "there is nothing to run: every case is excluded");
+		return NULL;
+	}
+	if (rounds * arms->len * plan->cells->len > CASES_MAX) {
+		g_set_error(error, GPUVET_ERROR, 0,
+			    "this is more than the limit of %d cases in a run", CASES_MAX);
+		return NULL;
+	}
+	add_cases(plan, arms, rounds);
+	assign_shards(plan);
+	add_phases(plan, arms, rounds);
+	plan->fingerprint = fingerprint(plan);
+	return plan;
+}
+
+bool plan_next_round(struct plan *plan)
+{
+	struct planned *cases = (struct planned *)plan->cases->data;
+	guint count = plan->cases->len;
+
+	if (!plan->request->until_fail || cases->round + 1 == plan->request->repeat ||
+	    cases[count - 1].id + count > CASES_MAX)
+		return false;
+	for (guint i = 0; i < count; i++) {
+		cases[i].id += count;
+		cases[i].round++;
+		cases[i].seed = seed_of(plan->request, &cases[i]);
+		cases[i].done = false;
+	}
+	return true;
+}

@@ -1,0 +1,208 @@
+#include "host-runner/target/link.h"
+
+#include <errno.h>
+#include <glib-unix.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host-runner/base/task.h"
+#include "host-runner/base/text.h"
+
+static bool flush(struct link *link)
+{
+	ssize_t length =
+		link->queue->len ? write(link->fd, link->queue->data, link->queue->len) : 0;
+
+	if (length > 0)
+		g_byte_array_remove_range(link->queue, 0, length);
+	else if (length < 0 && errno != EAGAIN)
+		g_byte_array_set_size(link->queue, 0); /* the reader will find it closed */
+	return link->queue->len;
+}
+
+static gboolean on_writable(int fd, GIOCondition condition, void *data)
+{
+	struct link *link = data;
+
+	if (flush(link))
+		return G_SOURCE_CONTINUE;
+	link->write_source = 0;
+	return G_SOURCE_REMOVE;
+}
+
+void link_send(struct link *link, enum frame_type type, const void *body, size_t length)
+{
+	struct frame_header header = framer_header(&link->framer, type, body, length);
+
+	if (!link->queue)
+		return;
+	g_byte_array_append(link->queue, (const guint8 *)&header, sizeof(header));
+	g_byte_array_append(link->queue, body, length);
+	if (!link->write_source)
+		link->write_source = g_unix_fd_add(link->fd, G_IO_OUT, on_writable, link);
+}
+
+void link_record(struct link *link, const char *format, ...)
+{
+	char line[RECORD_MAX];
+	va_list args;
+	size_t length;
+
+	va_start(args, format);
+	length = record_vformat(line, sizeof(line), format, args);
+	va_end(args);
+	link_send(link, FRAME_RECORD, line, length);
+}
+
+void link_records(struct link *link, const GPtrArray *records)
+{
+	FOR_EACH(const char, record, records)
+		link_send(link, FRAME_RECORD, record, strlen(record));
+}
+
+/* Only to an agent that is reading: so nothing piles up before a guest that has stopped. */
+static void answer(struct link *link, enum frame_type type)
+{
+	if (!link->queue->len)
+		link_send(link, type, "", 0);
+}
+
+static void take_record(struct link *link, const struct record *record)
+{
+	if (record_is(record, "WELCOME")) {
+		link->welcomed = true;
+		link->protocol = record_u64(record, "protocol");
+		g_strlcpy(link->agent_hash.text, record_text(record, "hash"),
+			  sizeof(link->agent_hash.text));
+	} else if (record_is(record, "ACK")) {
+		link->unacknowledged -= link->unacknowledged > 0;
+	} else if (record_is(record, "WANT")) {
+		link->push = PUSH_WANTED;
+	} else if (record_is(record, "HAVE")) {
+		link->push = PUSH_DONE;
+	} else if (record_is(record, "REFUSED")) {
+		link->push = PUSH_REFUSED;
+		g_free(link->refusal);
+		link->refusal = text_clean_line(record_text(record, "message"), 256);
+	} else {
+		link->handlers->record(link->context, record);
+	}
+}
+
+static void take_frame(struct link *link, enum frame_status status, const struct frame *frame)
+{
+	char line[RECORD_MAX];
+	struct record record;
+
+	if (status == FRAME_GAP) {
+		link->broken = "the channel lost or garbled data";
+	} else if (status == FRAME_FOREIGN && !link->welcomed) {
+		if (frame->type == FRAME_BEACON || frame->type == FRAME_HEARTBEAT)
+			answer(link, FRAME_HELLO);
+	} else if (status == FRAME_FOREIGN) {
+		link->restarted = frame->type == FRAME_BEACON;
+		link->broken =
+			link->restarted ? "the agent started again, or gave up on this host" : NULL;
+	} else {
+		link->heard_at = task_now();
+		if (frame->type == FRAME_HEARTBEAT)
+			answer(link, FRAME_HEARTBEAT);
+		else if (frame->type != FRAME_RECORD)
+			link->handlers->bytes(link->context, frame);
+		else if (frame_record(frame, &record, line))
+			take_record(link, &record);
+	}
+}
+
+static gboolean on_readable(int fd, GIOCondition condition, void *data)
+{
+	struct link *link = data;
+	enum frame_status status;
+	struct frame frame;
+	size_t room;
+	char *space = framer_space(&link->framer, &room);
+	ssize_t length = read(fd, space, room);
+
+	if (!length || (length < 0 && errno != EAGAIN)) {
+		link->closed = true;
+		link->broken = link->broken ?: "the channel closed";
+		link->read_source = 0;
+		return G_SOURCE_REMOVE;
+	}
+	link->framer.end += length > 0 ? length : 0;
+	while ((status = framer_next(&link->framer, &frame)) != FRAME_NONE)
+		if (!link->broken)
+			take_frame(link, status, &frame);
+	return G_SOURCE_CONTINUE;
+}
+
+void link_greet(struct link *link)
+{
+	framer_connect(&link->framer, (uint64_t)g_random_int() << 32 | g_random_int() | 1);
+	link->welcomed = link->restarted = false;
+	link->broken = link->closed ? link->broken : NULL;
+	link_send(link, FRAME_HELLO, "", 0);
+}
+
+void link_open(struct link *link, int fd)
+{
+	link->fd = fd;
+	link->queue = g_byte_array_new();
+	g_unix_set_fd_nonblocking(fd, true, NULL);
+	link->read_source = g_unix_fd_add(fd, G_IO_IN, on_readable, link);
+	link_greet(link);
+}
+
+void link_close(struct link *link)
+{
+	if (!link->queue)
+		return;
+	flush(link);
+	g_clear_handle_id(&link->read_source, g_source_remove);
+	g_clear_handle_id(&link->write_source, g_source_remove);
+	g_clear_pointer(&link->queue, g_byte_array_unref);
+	g_clear_pointer(&link->refusal, g_free);
+	close(link->fd);
+	link->closed = true;
+	link->broken = link->broken ?: "the channel closed";
+}
+
+bool link_alive(struct link *link)
+{
+	if (link->welcomed && !link->broken && task_now() - link->heard_at > link->silence_ms)
+		link->broken = "the agent went silent";
+	return !link->broken;
+}
+
+#define PUSH_WAIT(condition)                                                              \
+	(WAIT_UNTIL((condition) || *cancelled || task_interrupted() || !link_alive(link), \
+		    task_now() + 2 * link->silence_ms) &&                                 \
+	 (condition))
+
+static void send_content(struct link *link, const struct input *file, const bool *cancelled)
+{
+	gsize size;
+	const char *bytes = g_bytes_get_data(file->bytes, &size);
+
+	link->unacknowledged = 0;
+	for (size_t at = 0; at < size; at += FRAME_MAX) {
+		if (!PUSH_WAIT(link->unacknowledged < FRAME_WINDOW &&
+			       link->queue->len < FRAME_WINDOW * FRAME_MAX))
+			return;
+		link_send(link, FRAME_DATA, bytes + at, min_u64(FRAME_MAX, size - at));
+		link->unacknowledged++;
+	}
+	link->pushed_bytes += size;
+	(void)PUSH_WAIT(link->push >= PUSH_DONE);
+}
+
+bool link_push(struct link *link, const struct input *file, const bool *cancelled, GError **error)
+{
+	link->push = PUSH_WAITING;
+	link_record(link, "OFFER hash=%s size=%zu", file->hash.text, g_bytes_get_size(file->bytes));
+	if (PUSH_WAIT(link->push != PUSH_WAITING) && link->push == PUSH_WANTED)
+		send_content(link, file, cancelled);
+	return link->push == PUSH_DONE ||
+	       fail(error, "cannot push %s: %s", file->path,
+		    link->push == PUSH_REFUSED ? link->refusal : link->broken ?: "the agent stopped answering");
+}

@@ -1,0 +1,53 @@
+/* The host's end of a connection to an agent. Nothing that comes over it is trusted. */
+#pragma once
+
+#include "host-runner/config/inputs.h"
+#include "protocol/frame.h"
+#include "protocol/record.h"
+
+struct link_handlers {
+	void (*record)(void *context, const struct record *record);
+	void (*bytes)(void *context, const struct frame *frame); /* output, or a shell's terminal */
+};
+
+struct link {
+	const struct link_handlers *handlers;
+	void *context;
+	uint64_t silence_ms;
+
+	bool welcomed;
+	uint64_t protocol;
+	struct hash agent_hash;
+	const char *broken; /* why, or NULL */
+	bool closed, restarted;
+
+	unsigned int unacknowledged;
+	enum {
+		PUSH_WAITING,
+		PUSH_WANTED,
+		PUSH_DONE,
+		PUSH_REFUSED
+	} push;
+	char *refusal;
+	uint64_t pushed_bytes;
+
+	int fd;
+	guint read_source, write_source;
+	uint64_t heard_at;
+	GByteArray *queue;
+	struct framer framer;
+};
+
+/* Takes @fd, and greets the agent. */
+void link_open(struct link *link, int fd);
+/* Starts a new connection, as soon as there is an agent to answer. */
+void link_greet(struct link *link);
+void link_close(struct link *link);
+/* False once it is closed, garbled or silent; @broken then says which. */
+bool link_alive(struct link *link);
+
+void link_send(struct link *link, enum frame_type type, const void *body, size_t length);
+PRINTF(2, 3) void link_record(struct link *link, const char *format, ...);
+void link_records(struct link *link, const GPtrArray *records);
+/* Sends a file, unless the guest has it. Gives up when @cancelled is set. */
+bool link_push(struct link *link, const struct input *file, const bool *cancelled, GError **error);

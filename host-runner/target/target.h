@@ -1,0 +1,57 @@
+/* A guest, or whatever else has an agent in it: started, reached as a byte stream, and stopped. */
+#pragma once
+
+#include "host-runner/base/child.h"
+#include "host-runner/config/guest.h"
+#include "host-runner/target/link.h"
+
+struct target_handlers {
+	struct link_handlers link;
+	/* A cleaned line of the console, QEMU's log, or the like. */
+	void (*log)(void *context, const char *source, const char *text);
+};
+
+struct target_setup {
+	const struct guest *guest;
+	const GPtrArray *gpus;
+	bool may_keep;	  /* the guest must be able to outlive us */
+	bool borrow_only; /* never boot it */
+	const struct target_handlers *handlers;
+	void *context;
+};
+
+struct target {
+	struct target_setup setup;
+	struct link link;
+	struct child child;
+	struct reader errors, control;
+
+	/* As gpuvet-vm reports them. */
+	bool owned; /* gpuvet made this guest, and may replace it */
+	char *domain, *uri;
+	uint64_t qemu_pid;
+	GPtrArray *devices; /* PCI addresses and mdev UUIDs */
+	char *error, *ways_tried;
+	bool lost, panicked, rebooted, dumped, gone;
+	char *loss;
+	GString *last_words; /* the end of its console, or of what its command printed */
+};
+
+struct target *target_new(const struct target_setup *setup);
+/* Starts it and waits for its agent. An error's first line is the cause; the rest is evidence. */
+bool target_start(struct target *target, GError **error);
+bool target_reboot(struct target *target, GError **error);
+bool target_alive(struct target *target);
+/* Once it is not alive: why. Waits a moment for libvirt to say. */
+const char *target_loss(struct target *target);
+/* Saves an owned guest's memory. */
+bool target_dump(struct target *target, const char *path);
+/* With @keep, leaves the guest as it is. Returns false if the guest would not die. */
+bool target_stop(struct target *target, bool keep);
+void target_free(struct target *target);
+
+/* In vm.c: what is particular to gpuvet-vm. */
+GPtrArray *vm_arguments(const struct target_setup *setup, const char *command);
+void vm_take_line(void *target, char *line, size_t length);
+void target_log(struct target *target, const char *source, const char *line, size_t length);
+void target_lose(struct target *target, const char *why);
