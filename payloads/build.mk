@@ -87,6 +87,8 @@ PAYLOAD_TEST_TOOLS := $(patsubst %.c,$(OBJ)/%,$(wildcard payloads/tests/tools/*.
 $(PAYLOAD_TEST_TOOLS): %: %.o
 	$(CC) $(GUEST_CFLAGS) -o $@ $^
 
+include payloads/numeric.mk
+
 PRODUCTS += $(PAYLOADS) $(GUEST_DRIVERS) $(SDK_FILES)
 UNIT_TESTS += $(PAYLOAD_UNIT_TESTS)
 TEST_TOOLS += $(TEST_PAYLOADS) $(PAYLOAD_TEST_TOOLS)
