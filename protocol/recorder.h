@@ -17,6 +17,7 @@
 #define RECORDER_OPS 256 /* a stream has fewer than this many operations outstanding */
 #define RECORDER_WORDS (RECORDER_PAGE / 4)
 #define RECORDER_NAME 32
+#define RECORDER_ACTIVITY 320
 #define RECORDER_NO_STREAM UINT32_MAX
 
 /* Written by the GPU. Launches are numbered from 1 on each stream, and wrap at 32 bits. */
@@ -101,6 +102,7 @@ struct recorder {
 	uint32_t request_stream;
 	uint32_t poll_reply;
 	char mode[RECORDER_NAME]; /* ends a stall's signature; empty in a payload's default mode */
+	char activity[RECORDER_ACTIVITY]; /* ends a hang's message, in brackets, unless empty */
 	struct recorder_thread threads[RECORDER_THREADS];
 	struct recorder_stream streams[RECORDER_STREAMS];
 };
