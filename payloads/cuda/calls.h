@@ -27,11 +27,20 @@ enum driver_trait {
 	  (int *value, CUdevice_attribute attribute, CUdevice device), (value, attribute, device)) \
 	X(cuDeviceTotalMem, cuDeviceTotalMem_v2, IS_SETUP, (size_t *bytes, CUdevice device), \
 	  (bytes, device)) \
+	X(cuDeviceGetCount, cuDeviceGetCount, IS_SETUP, (int *count), (count)) \
+	X(cuDeviceGetPCIBusId, cuDeviceGetPCIBusId, IS_SETUP, \
+	  (char *text, int size, CUdevice device), (text, size, device)) \
+	X(cuDeviceCanAccessPeer, cuDeviceCanAccessPeer, IS_SLOW | IS_GLOBAL, \
+	  (int *can, CUdevice device, CUdevice peer), (can, device, peer)) \
 	X(cuCtxCreate, cuCtxCreate_v2, IS_SETUP, \
 	  (CUcontext *context, unsigned int flags, CUdevice device), (context, flags, device)) \
 	X(cuCtxDestroy, cuCtxDestroy_v2, IS_SETUP, (CUcontext context), (context)) \
 	X(cuCtxSetCurrent, cuCtxSetCurrent, IS_BASIC | IS_GLOBAL, (CUcontext context), (context)) \
 	X(cuCtxSynchronize, cuCtxSynchronize, IS_BASIC, (void), ()) \
+	X(cuCtxEnablePeerAccess, cuCtxEnablePeerAccess, IS_SLOW, \
+	  (CUcontext peer, unsigned int flags), (peer, flags)) \
+	X(cuCtxGetStreamPriorityRange, cuCtxGetStreamPriorityRange, 0, \
+	  (int *least, int *greatest), (least, greatest)) \
 	X(cuModuleLoadData, cuModuleLoadData, IS_SLOW | IS_BASIC, \
 	  (CUmodule *module, const void *image), (module, image)) \
 	X(cuModuleGetFunction, cuModuleGetFunction, IS_SLOW | IS_BASIC, \
@@ -39,6 +48,40 @@ enum driver_trait {
 	X(cuMemAlloc, cuMemAlloc_v2, IS_SLOW | IS_BASIC, (CUdeviceptr *address, size_t bytes), \
 	  (address, bytes)) \
 	X(cuMemFree, cuMemFree_v2, IS_SLOW | IS_BASIC, (CUdeviceptr address), (address)) \
+	X(cuMemGetInfo, cuMemGetInfo_v2, IS_BASIC, (size_t *available, size_t *total), \
+	  (available, total)) \
+	X(cuMemAllocManaged, cuMemAllocManaged, IS_SLOW, \
+	  (CUdeviceptr *address, size_t bytes, unsigned int flags), (address, bytes, flags)) \
+	X(cuMemAllocAsync, cuMemAllocAsync, IS_SLOW, \
+	  (CUdeviceptr *address, size_t bytes, CUstream stream), (address, bytes, stream)) \
+	X(cuMemFreeAsync, cuMemFreeAsync, IS_SLOW, (CUdeviceptr address, CUstream stream), \
+	  (address, stream)) \
+	X(cuMemGetAllocationGranularity, cuMemGetAllocationGranularity, 0, \
+	  (size_t *bytes, const CUmemAllocationProp *properties, \
+	   CUmemAllocationGranularity_flags option), (bytes, properties, option)) \
+	X(cuMemCreate, cuMemCreate, IS_SLOW, \
+	  (CUmemGenericAllocationHandle *handle, size_t bytes, \
+	   const CUmemAllocationProp *properties, unsigned long long flags), \
+	  (handle, bytes, properties, flags)) \
+	X(cuMemRelease, cuMemRelease, IS_SLOW, (CUmemGenericAllocationHandle handle), (handle)) \
+	X(cuMemAddressReserve, cuMemAddressReserve, IS_SLOW, \
+	  (CUdeviceptr *address, size_t bytes, size_t alignment, CUdeviceptr hint, \
+	   unsigned long long flags), (address, bytes, alignment, hint, flags)) \
+	X(cuMemAddressFree, cuMemAddressFree, IS_SLOW, (CUdeviceptr address, size_t bytes), \
+	  (address, bytes)) \
+	X(cuMemMap, cuMemMap, IS_SLOW, \
+	  (CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle, \
+	   unsigned long long flags), (address, bytes, offset, handle, flags)) \
+	X(cuMemUnmap, cuMemUnmap, IS_SLOW, (CUdeviceptr address, size_t bytes), (address, bytes)) \
+	X(cuMemSetAccess, cuMemSetAccess, IS_SLOW, \
+	  (CUdeviceptr address, size_t bytes, const CUmemAccessDesc *access, size_t count), \
+	  (address, bytes, access, count)) \
+	X(cuIpcGetMemHandle, cuIpcGetMemHandle, IS_SLOW, \
+	  (CUipcMemHandle *handle, CUdeviceptr address), (handle, address)) \
+	X(cuIpcOpenMemHandle, cuIpcOpenMemHandle_v2, IS_SLOW, \
+	  (CUdeviceptr *address, CUipcMemHandle handle, unsigned int flags), \
+	  (address, handle, flags)) \
+	X(cuIpcCloseMemHandle, cuIpcCloseMemHandle, IS_SLOW, (CUdeviceptr address), (address)) \
 	X(cuMemHostAlloc, cuMemHostAlloc, IS_SLOW, \
 	  (void **host, size_t bytes, unsigned int flags), (host, bytes, flags)) \
 	X(cuMemFreeHost, cuMemFreeHost, IS_SLOW, (void *host), (host)) \
@@ -53,6 +96,20 @@ enum driver_trait {
 	  (to, from, bytes)) \
 	X(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, 0, \
 	  (void *to, CUdeviceptr from, size_t bytes, CUstream stream), (to, from, bytes, stream)) \
+	X(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, 0, \
+	  (CUdeviceptr to, const void *from, size_t bytes, CUstream stream), \
+	  (to, from, bytes, stream)) \
+	X(cuMemcpyDtoD, cuMemcpyDtoD_v2, IS_BASIC, \
+	  (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes)) \
+	X(cuMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, 0, \
+	  (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream), \
+	  (to, from, bytes, stream)) \
+	X(cuMemcpy, cuMemcpy, 0, (CUdeviceptr to, CUdeviceptr from, size_t bytes), \
+	  (to, from, bytes)) \
+	X(cuMemcpyAsync, cuMemcpyAsync, 0, \
+	  (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream), \
+	  (to, from, bytes, stream)) \
+	X(cuMemcpy2DUnaligned, cuMemcpy2DUnaligned_v2, 0, (const CUDA_MEMCPY2D *copy), (copy)) \
 	X(cuMemsetD32Async, cuMemsetD32Async, 0, \
 	  (CUdeviceptr to, unsigned int value, size_t count, CUstream stream), \
 	  (to, value, count, stream)) \
@@ -66,6 +123,8 @@ enum driver_trait {
 	  (stream, function, data)) \
 	X(cuStreamCreate, cuStreamCreate, IS_SLOW, (CUstream *stream, unsigned int flags), \
 	  (stream, flags)) \
+	X(cuStreamCreateWithPriority, cuStreamCreateWithPriority, IS_SLOW, \
+	  (CUstream *stream, unsigned int flags, int priority), (stream, flags, priority)) \
 	X(cuStreamDestroy, cuStreamDestroy_v2, IS_SLOW, (CUstream stream), (stream)) \
 	X(cuStreamSynchronize, cuStreamSynchronize, 0, (CUstream stream), (stream)) \
 	X(cuStreamQuery, cuStreamQuery, 0, (CUstream stream), (stream)) \
@@ -126,10 +185,24 @@ enum driver_trait {
 	X(CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 19) \
 	X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
 	X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
+	X(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 41) \
+	X(CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED, 78) \
+	X(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 83) \
+	X(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102) \
+	X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115) \
+	X(CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED, 125) \
 	X(CU_EVENT_BLOCKING_SYNC, 1) \
 	X(CU_EVENT_DISABLE_TIMING, 2) \
+	X(CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, 1) \
 	X(CU_MEMHOSTALLOC_DEVICEMAP, 2) \
 	X(CU_MEMHOSTREGISTER_DEVICEMAP, 2) \
+	X(CU_MEMORYTYPE_HOST, 1) \
+	X(CU_MEMORYTYPE_DEVICE, 2) \
+	X(CU_MEM_ACCESS_FLAGS_PROT_READWRITE, 3) \
+	X(CU_MEM_ALLOCATION_TYPE_PINNED, 1) \
+	X(CU_MEM_ALLOC_GRANULARITY_MINIMUM, 0) \
+	X(CU_MEM_ATTACH_GLOBAL, 1) \
+	X(CU_MEM_LOCATION_TYPE_DEVICE, 1) \
 	X(CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
 	X(CU_STREAM_NON_BLOCKING, 1) \
 	X(CU_STREAM_WAIT_VALUE_GEQ, 0)

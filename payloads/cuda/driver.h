@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "payloads/cuda/calls.h"
+#include "payloads/cuda/types.h"
 
 #define DRIVER_DEFAULT "libcuda.so.1"
 #define DRIVER_EXPORT __attribute__((visibility("default")))
@@ -18,20 +19,6 @@ enum {
 	DRIVER_CONSTANTS(X)
 };
 #undef X
-
-typedef uint32_t cuuint32_t;
-typedef int CUdevice;
-typedef unsigned int CUdevice_attribute;
-typedef unsigned int CUstreamCaptureMode;
-typedef unsigned long long CUdeviceptr;
-typedef struct CUctx_st *CUcontext;
-typedef struct CUmod_st *CUmodule;
-typedef struct CUfunc_st *CUfunction;
-typedef struct CUstream_st *CUstream;
-typedef struct CUevent_st *CUevent;
-typedef struct CUgraph_st *CUgraph;
-typedef struct CUgraphExec_st *CUgraphExec;
-typedef void (*CUhostFn)(void *data);
 
 struct driver {
 #define X(name, symbol, traits, parameters, arguments) CUresult(*name) parameters;

@@ -1,34 +1,41 @@
-/* The context. There is one at a time, and it owns all memory. */
+/* Contexts. A device has one at a time, which owns its memory. All share the same streams. */
 #include "payloads/softgpu/softgpu.h"
 
 struct CUctx_st {
 	bool live;
 };
 
-static struct CUctx_st only;
+static struct CUctx_st contexts[DEVICES];
 static __thread CUcontext current;
 
-bool context_is_current(void)
+static bool is_live(CUcontext context)
 {
-	return current && current->live;
+	return context && context->live;
+}
+
+CUcontext context_current(void)
+{
+	return is_live(current) ? current : NULL;
 }
 
 CUresult soft_cuCtxCreate(CUcontext *context, unsigned int flags, CUdevice device)
 {
-	if (only.live)
+	if (device < 0 || device >= DEVICES)
+		return CUDA_ERROR_INVALID_DEVICE;
+	if (contexts[device].live)
 		return CUDA_ERROR_NOT_SUPPORTED;
-	only.live = true;
-	*context = current = &only;
+	contexts[device].live = true;
+	*context = current = &contexts[device];
 	return CUDA_SUCCESS;
 }
 
 CUresult soft_cuCtxDestroy(CUcontext context)
 {
-	if (context != &only || !only.live)
+	if (!is_live(context))
 		return CUDA_ERROR_INVALID_CONTEXT;
 	soft_cuCtxSynchronize();
-	memory_release_all();
-	only.live = false;
+	ranges_release(context);
+	context->live = false;
 	return CUDA_SUCCESS;
 }
 
@@ -36,4 +43,10 @@ CUresult soft_cuCtxSetCurrent(CUcontext context)
 {
 	current = context;
 	return CUDA_SUCCESS;
+}
+
+/* The devices share one address space, so there is nothing to map. */
+CUresult soft_cuCtxEnablePeerAccess(CUcontext peer, unsigned int flags)
+{
+	return is_live(peer) && peer != current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }

@@ -15,6 +15,8 @@ CUresult soft_cuInit(unsigned int flags)
 	const char *setting = getenv(BASIC_ENV);
 
 	basic = setting && !strcmp(setting, "1");
+	if (!initialised)
+		mmu_start();
 	initialised = true;
 	return CUDA_SUCCESS;
 }
@@ -32,21 +34,25 @@ static CUresult admit(unsigned int traits)
 		return CUDA_SUCCESS;
 	if (!initialised)
 		return CUDA_ERROR_NOT_INITIALIZED;
-	return context_is_current() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+	if (!context_current())
+		return CUDA_ERROR_INVALID_CONTEXT;
+	return mmu_has_faulted() ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
-#define X(name, symbol, traits, parameters, arguments)  \
-	DRIVER_EXPORT CUresult symbol parameters;       \
-	CUresult symbol parameters                      \
-	{                                               \
-		CUresult result;                        \
-                                                        \
-		pthread_mutex_lock(&softgpu_lock);      \
-		result = admit(traits);                 \
-		if (!result)                            \
-			result = soft_##name arguments; \
-		pthread_mutex_unlock(&softgpu_lock);    \
-		return result;                          \
+#define X(name, symbol, traits, parameters, arguments)             \
+	DRIVER_EXPORT CUresult symbol parameters;                  \
+	CUresult symbol parameters                                 \
+	{                                                          \
+		CUresult result;                                   \
+                                                                   \
+		pthread_mutex_lock(&softgpu_lock);                 \
+		result = admit(traits);                            \
+		if (!result)                                       \
+			result = soft_##name arguments;            \
+		if (!result) /* a fault may have ended its wait */ \
+			result = admit(traits);                    \
+		pthread_mutex_unlock(&softgpu_lock);               \
+		return result;                                     \
 	}
 DRIVER_CALLS(X)
 #undef X

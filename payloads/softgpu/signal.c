@@ -5,6 +5,7 @@
 
 static void run_callback(const struct op *op)
 {
+	on_device = false;
 	op->callback.function(op->callback.data);
 }
 
@@ -39,7 +40,7 @@ static CUresult submit_word_op(CUstream stream, void (*run)(const struct op *op)
 
 	if (flags)
 		return CUDA_ERROR_NOT_SUPPORTED;
-	if (address % sizeof(value) || !memory_is_device_visible(address, sizeof(value)))
+	if (address % sizeof(value) || !range_find(address, sizeof(value)))
 		return CUDA_ERROR_INVALID_VALUE;
 	return stream_submit(stream, &op);
 }

@@ -15,7 +15,9 @@
 DRIVER_CALLS(X)
 #undef X
 
+#define DEVICES 2 /* the second is there to be a peer */
 #define DEVICE_MEMORY (UINT64_C(256) << 20)
+#define DEVICE_PAGE (UINT64_C(64) << 10)
 
 /* A place in a stream's work: reached when that many operations are done. */
 struct point {
@@ -60,7 +62,19 @@ extern pthread_mutex_t softgpu_lock;
 bool softgpu_is_basic(void);
 
 /* context.c */
-bool context_is_current(void);
+/* NULL unless the calling thread has one, and it is live. */
+CUcontext context_current(void);
+
+/* device.c */
+/* NULL unless it has been given one. */
+const char *device_bus_id(void);
+
+/* mmu.c */
+/* Set while a worker does the device's work, so that a bad access is the GPU's page fault. */
+extern __thread bool on_device;
+
+void mmu_start(void);
+bool mmu_has_faulted(void);
 
 /* stream.c */
 CUresult op_list_append(struct op_list *list, const struct op *op);
@@ -74,10 +88,34 @@ bool point_reached(struct point point);
 void point_await(struct point point);
 /* Sleeps until some stream gets on, or for @duration nanoseconds. */
 void progress_await(uint64_t duration);
+void progress_announce(void);
 
-/* memory.c */
-bool memory_is_device_visible(CUdeviceptr address, size_t bytes);
-void memory_release_all(void);
+/* range.c */
+enum range_kind {
+	RANGE_DEVICE,
+	RANGE_PINNED,
+	RANGE_REGISTERED,
+	RANGE_RESERVED,
+	RANGE_IMPORTED,
+};
+
+struct range {
+	struct range *next;
+	CUcontext owner;
+	enum range_kind kind;
+	char *start;
+	size_t bytes;
+	int file; /* that other processes can map it from, or -1 */
+};
+
+/* The range that holds all of these bytes, or NULL. */
+struct range *range_find(CUdeviceptr address, size_t bytes);
+bool range_is(enum range_kind kind, CUdeviceptr address, size_t bytes);
+CUresult range_add(enum range_kind kind, void *start, size_t bytes);
+CUresult range_allocate(enum range_kind kind, CUdeviceptr *address, size_t bytes);
+CUresult range_release(enum range_kind kind, CUdeviceptr address);
+void ranges_release(CUcontext owner);
+size_t ranges_device_bytes(CUcontext owner);
 
 /* block.c */
 #define BLOCK_THREADS_MAX 1024

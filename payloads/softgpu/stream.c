@@ -52,6 +52,11 @@ void op_list_clear(struct op_list *list)
 		op_list_drop_first(list);
 }
 
+void progress_announce(void)
+{
+	pthread_cond_broadcast(&progress);
+}
+
 static void *worker_main(void *data)
 {
 	CUstream stream = data;
@@ -63,11 +68,13 @@ static void *worker_main(void *data)
 		while (!(op = stream->queue.first))
 			pthread_cond_wait(&stream->work, &softgpu_lock);
 		pthread_mutex_unlock(&softgpu_lock);
+		on_device = true;
 		op->run(op);
+		on_device = false;
 		pthread_mutex_lock(&softgpu_lock);
 		op_list_drop_first(&stream->queue);
 		stream->done++;
-		pthread_cond_broadcast(&progress);
+		progress_announce();
 	}
 	return NULL;
 }
@@ -146,7 +153,7 @@ bool point_reached(struct point point)
 
 void point_await(struct point point)
 {
-	while (!point_reached(point))
+	while (!point_reached(point) && !mmu_has_faulted())
 		pthread_cond_wait(&progress, &softgpu_lock);
 }
 
@@ -173,6 +180,19 @@ CUresult soft_cuStreamCreate(CUstream *stream, unsigned int flags)
 	streams[i].in_use = true;
 	streams[i].blocking = !(flags & CU_STREAM_NON_BLOCKING);
 	*stream = &streams[i];
+	return CUDA_SUCCESS;
+}
+
+/* Each stream has its own worker, so none has to give way to another. */
+CUresult soft_cuStreamCreateWithPriority(CUstream *stream, unsigned int flags, int priority)
+{
+	return soft_cuStreamCreate(stream, flags);
+}
+
+CUresult soft_cuCtxGetStreamPriorityRange(int *least, int *greatest)
+{
+	*least = 0;
+	*greatest = -1;
 	return CUDA_SUCCESS;
 }
 

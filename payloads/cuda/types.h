@@ -1,0 +1,58 @@
+/* The driver's types, under their names in cuda.h. The tests hold the layouts against it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint32_t cuuint32_t;
+typedef int CUdevice;
+typedef unsigned int CUdevice_attribute;
+typedef unsigned int CUstreamCaptureMode;
+typedef unsigned int CUmemAllocationGranularity_flags;
+typedef unsigned long long CUdeviceptr;
+typedef unsigned long long CUmemGenericAllocationHandle;
+typedef struct CUctx_st *CUcontext;
+typedef struct CUmod_st *CUmodule;
+typedef struct CUfunc_st *CUfunction;
+typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphExec_st *CUgraphExec;
+typedef void (*CUhostFn)(void *data);
+
+typedef struct {
+	size_t srcXInBytes, srcY;
+	unsigned int srcMemoryType;
+	const void *srcHost;
+	CUdeviceptr srcDevice;
+	void *srcArray;
+	size_t srcPitch;
+	size_t dstXInBytes, dstY;
+	unsigned int dstMemoryType;
+	void *dstHost;
+	CUdeviceptr dstDevice;
+	void *dstArray;
+	size_t dstPitch;
+	size_t WidthInBytes, Height;
+} CUDA_MEMCPY2D;
+
+typedef struct {
+	unsigned int type;
+	int id;
+} CUmemLocation;
+
+typedef struct {
+	unsigned int type, requestedHandleTypes;
+	CUmemLocation location;
+	void *win32HandleMetaData;
+	uint64_t allocFlags;
+} CUmemAllocationProp;
+
+typedef struct {
+	CUmemLocation location;
+	unsigned int flags;
+} CUmemAccessDesc;
+
+typedef struct {
+	char reserved[64];
+} CUipcMemHandle;
