@@ -24,8 +24,8 @@ $(VM): $(call objects,$(wildcard host-runner/vm/*.c)) $(RUNNER_PARTS) $(PROTOCOL
 	@mkdir -p $(@D)
 	$(LINK) $(GLIB_LIBS) $(call pkg_libs,$(VM_PACKAGES))
 
-# The report's page is built into the runner.
-$(OBJ)/host-runner/report/html.o: $(wildcard host-runner/report/page.*)
+# The report's style sheet is built into the runner.
+$(OBJ)/host-runner/report/html.o: host-runner/report/page.css
 
 UNIT_TESTS += $(patsubst %.c,$(OBJ)/%,$(wildcard host-runner/tests/test-*.c))
 $(OBJ)/host-runner/tests/%: $(OBJ)/host-runner/tests/%.o $(RUNNER_PARTS) $(PROTOCOL)

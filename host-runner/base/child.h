@@ -14,7 +14,7 @@ struct child_setup {
 	void (*function)(void); /* runs in place of @argv, if that is NULL */
 	const char *folder;
 	char **environment; /* NULL for ours */
-	int fds[4];	    /* its 0 to 3; where 0, /dev/null or nothing */
+	int fds[4];	    /* its 0 to 3; where 0: /dev/null, ours, ours and nothing */
 	bool finishes;	    /* Ctrl-C does not end it */
 	bool dies_with_us;  /* else it must notice that its input has closed */
 };

@@ -35,19 +35,10 @@ bool parse_match(const struct field *field, const cJSON *value, void *out,
 	return true;
 }
 
-bool expect_parse(const cJSON *document, GPtrArray **known, const struct place *place,
-		  GError **error)
-{
-	static const struct field fields[] = {
-		{ "known_failures", parse_list, .each = parse_match,
-		  .fields = known_failure_fields },
-		{ 0 },
-	};
-
-	if (cJSON_IsArray(document))
-		return parse_list(fields, document, known, place, error);
-	return fields_parse(fields, document, known, place, error);
-}
+const struct field expect_fields[] = {
+	{ "known_failures", parse_list, .each = parse_match, .fields = known_failure_fields },
+	{ 0 },
+};
 
 bool parse_expect_file(const struct field *field, const cJSON *value, void *out,
 		       const struct place *place, GError **error)
@@ -58,7 +49,9 @@ bool parse_expect_file(const struct field *field, const cJSON *value, void *out,
 
 	return parse_text(field, value, &path, place, error) &&
 	       (document = place_open(place, path, &inside, error)) &&
-	       expect_parse(document, out, &inside, error);
+	       (cJSON_IsArray(document)
+			? parse_list(expect_fields, document, out, &inside, error)
+			: fields_parse(expect_fields, document, out, &inside, error));
 }
 
 bool glob_matches(const char *glob, const char *text)

@@ -9,13 +9,11 @@ struct match {
 	const char *signature, *reason; /* in a known failure */
 };
 
-extern const struct field known_failure_fields[], exclusion_fields[];
+extern const struct field expect_fields[], known_failure_fields[], exclusion_fields[];
 
 field_parser parse_match; /* struct match *, by @fields */
 /* A GPtrArray * of struct match, from the file that the value names. */
 field_parser parse_expect_file;
-bool expect_parse(const cJSON *document, GPtrArray **known, const struct place *place,
-		  GError **error);
 
 bool glob_matches(const char *glob, const char *text);
 /* Whether @match fits the guest, scenario, arm and parameters of @names. */

@@ -292,6 +292,15 @@ static void settle(struct request *request)
 	request->until_fail |= request->bisect;
 }
 
+cJSON *layer_append(cJSON *layers)
+{
+	g_autofree char *here = g_get_current_dir();
+	cJSON *layer = json_append(layers);
+
+	json_add_text(layer, "folder", here);
+	return layer;
+}
+
 struct request *request_load(cJSON *layers, struct inputs *inputs, GError **error)
 {
 	g_autoptr(Request) request = g_new0(struct request, 1);

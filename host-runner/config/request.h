@@ -46,6 +46,7 @@ struct request {
 	double rate, failure_margin, metric_margin;
 	bool softgpu, together, until_fail, keep, dump, bisect, verbose;
 	const cJSON *only;
+	const char *baseline; /* the results that its reports are held against, or NULL */
 	bool reseeded; /* a seed was given after the case was chosen, and stands in for its own */
 
 	/* Only while it is being loaded. */
@@ -56,6 +57,8 @@ struct request {
 
 extern const struct field request_fields[], arm_fields[];
 
+/* Appends a layer whose paths are relative to the current folder. */
+cJSON *layer_append(cJSON *layers);
 /* Takes @layers and @inputs, even if it fails. */
 struct request *request_load(cJSON *layers, struct inputs *inputs, GError **error);
 void request_free(struct request *request);

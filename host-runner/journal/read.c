@@ -143,7 +143,7 @@ static void add_finding(struct reading *reading, struct finding *finding, const 
 {
 	struct run_finding *entry = g_new(struct run_finding, 1);
 
-	*entry = (struct run_finding){ finding, arm };
+	*entry = (struct run_finding){ finding, arm, reading->run->folder };
 	g_ptr_array_add(reading->results->findings, entry);
 }
 

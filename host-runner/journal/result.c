@@ -140,6 +140,11 @@ const char *result_known(const struct result *result)
 	return result->findings->len ? result_finding(result)->known : NULL;
 }
 
+char *result_column(const struct result *result)
+{
+	return g_strjoin("/", result->guest, result->arm, NULL);
+}
+
 char *result_title(const struct result *result)
 {
 	return result->params ? g_strdup_printf("%s[%s]", result->scenario, result->params)

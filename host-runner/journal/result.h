@@ -63,6 +63,8 @@ const struct finding *result_finding(const struct result *result);
 const char *result_message(const struct result *result);
 /* The reason, if it failed and each of its findings is known; else NULL. */
 const char *result_known(const struct result *result);
+/* The guest, and the arm if there is one. */
+char *result_column(const struct result *result);
 /* The scenario, with its parameters if it has any. */
 char *result_title(const struct result *result);
 

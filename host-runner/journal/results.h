@@ -18,7 +18,7 @@ struct run_record {
 /* A finding that belongs to the run, and to no one case. */
 struct run_finding {
 	struct finding *finding;
-	const char *arm;
+	const char *arm, *folder;
 };
 
 struct results {

@@ -105,23 +105,17 @@ static void add_setting(struct compiler *c, bool is_check)
 		add_word(c, "ARG", "lacks=", lacks->str);
 }
 
-/* The step's own parameters, then the cell's, the arm's and --set: the last one wins. */
 static void add_params(struct compiler *c, const struct step *step)
 {
-	const GPtrArray *layers[] = { step->params, c->planned->cell->params,
-				      c->planned->arm->params, c->request->settings };
-	const char *marks = "on";
+	FOR_EACH(const struct param, param, step->payload->params) {
+		const char *value = planned_setting(c->request, c->planned, step, param->name);
+		g_autofree char *prefix = g_strconcat(param->name, "=", NULL);
 
-	for (size_t i = 0; i < ARRAY_SIZE(layers); i++) {
-		marks = settings_get(layers[i], "marks") ?: marks;
-		FOR_EACH(const char, setting, layers[i]) {
-			g_autofree char *key = setting_key(setting);
-
-			if (payload_param(step->payload, key))
-				add_word(c, "ARG", "", setting);
-		}
+		if (value)
+			add_word(c, "ARG", prefix, value);
 	}
-	c->wants_probe |= !strcmp(marks, "on");
+	c->wants_probe |=
+		!!g_strcmp0(planned_setting(c->request, c->planned, step, "marks"), "off");
 }
 
 static void add_leaf(struct compiler *c, const struct step *step, unsigned int parent,

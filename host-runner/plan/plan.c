@@ -13,6 +13,12 @@ struct match planned_names(const struct planned *planned)
 			       planned->arm->name, planned->cell->params_text };
 }
 
+const char *planned_setting(const struct request *request, const struct planned *planned,
+			    const struct step *step, const char *key)
+{
+	return settings_get(request->settings, key) ?: settings_get(planned->arm->params, key) ?: settings_get(planned->cell->params, key) ?: settings_get(step->params, key);
+}
+
 static struct cell *new_cell(struct inputs *inputs, guint guest, const struct scenario *scenario,
 			     const GPtrArray *set)
 {

@@ -50,3 +50,7 @@ bool plan_owns(const struct plan *plan, const struct planned *planned);
 
 const struct guest *planned_guest(const struct planned *planned);
 struct match planned_names(const struct planned *planned);
+/* The value that a step of this case is given for a parameter; or NULL for the payload's default.
+ */
+const char *planned_setting(const struct request *request, const struct planned *planned,
+			    const struct step *step, const char *key);

@@ -82,7 +82,7 @@ char *reproduce_command(const char *folder, uint32_t id)
 static void print_heading(const struct result *result)
 {
 	g_autofree char *title = result_title(result);
-	g_autofree char *guest = g_strjoin("/", result->guest, result->arm, NULL);
+	g_autofree char *guest = result_column(result);
 	const struct finding *finding = result_finding(result);
 
 	terminal_print_label(result_known(result) ? VERDICT_SKIP : result->verdict,

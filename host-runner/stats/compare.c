@@ -107,6 +107,7 @@ static void add_comparison(GPtrArray *comparisons, const struct pair *pair,
 	c->scenario = result_title(pair->first);
 	c->metric = metric ? metric->name : NULL;
 	c->better = metric ? metric->better : -1;
+	c->in_both = pair->cases[0]->len && pair->cases[1]->len;
 	c->base = gather(pair->arms[0], pair->cases[0], c->metric);
 	c->later = gather(pair->arms[1], pair->cases[1], c->metric);
 	if (metric && (!c->base.values->len || !c->later.values->len)) {

@@ -27,6 +27,7 @@ struct comparison {
 	char *scenario;
 	const char *metric; /* NULL when it is about failures */
 	int better;
+	bool in_both; /* each arm has cases of it */
 	struct side base, later;
 	double effect; /* the difference of rates, or the ratio of medians */
 	struct interval interval;

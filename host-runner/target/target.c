@@ -117,7 +117,7 @@ static bool open_socket(struct target *target, GError **error)
 static bool open_channel(struct target *target, GError **error)
 {
 	g_autofree char *agent = install_path("libexec/gpuvet/gpuvet-agent");
-	g_autoptr(GPtrArray) vm = vm_arguments(&target->setup, "run");
+	g_autoptr(GPtrArray) vm = vm_arguments(&target->setup, "run", NULL);
 	const struct guest *guest = target->setup.guest;
 
 	switch (guest->kind) {
@@ -173,7 +173,7 @@ static bool await_welcome(struct target *target, GError **error)
 		    target->error ? "" : target->ways_tried ?: "", text_tail(target->last_words->str, LAST_LINES));
 }
 
-static const struct input *own_agent(GError **error)
+const struct input *own_agent(GError **error)
 {
 	g_autofree char *path = install_path("libexec/gpuvet/gpuvet-agent");
 	static struct inputs *inputs;

@@ -50,8 +50,14 @@ bool target_dump(struct target *target, const char *path);
 bool target_stop(struct target *target, bool keep);
 void target_free(struct target *target);
 
-/* In vm.c: what is particular to gpuvet-vm. */
-GPtrArray *vm_arguments(const struct target_setup *setup, const char *command);
+const struct input *own_agent(GError **error);
+
+/* In vm.c: what is particular to gpuvet-vm. @more records may be NULL. */
+GPtrArray *vm_arguments(const struct target_setup *setup, const char *command,
+			const GPtrArray *more);
+/* Runs one of its commands that print their answer, and returns its exit code. */
+int vm_command(const struct target_setup *setup, const char *command, const GPtrArray *more,
+	       GError **error);
 void vm_take_line(void *target, char *line, size_t length);
 void target_log(struct target *target, const char *source, const char *line, size_t length);
 void target_lose(struct target *target, const char *why);

@@ -1,0 +1,45 @@
+/* The commands, and what they share. */
+#pragma once
+
+#include "host-runner/cli/options.h"
+#include "host-runner/journal/results.h"
+#include "host-runner/plan/plan.h"
+
+typedef int command_function(struct invocation *invocation, GError **error);
+
+command_function command_run, command_exec, command_matrix, command_ab, command_resume;
+command_function command_repro, command_report, command_compare, command_list, command_validate;
+command_function command_shell, command_doctor, command_clean;
+
+/* In execute.c. */
+
+/* Makes @wanted, which must be new or empty; or, if that is NULL, the next of results/NNNN. */
+char *make_results_folder(const char *wanted, GError **error);
+/* A plan whose files are all there. */
+struct plan *prepare_plan(const struct request *request, GError **error);
+/*
+ * Carries out @plan in @folder, or goes on from @earlier, and writes its reports. Returns the exit
+ * code. @results, if not NULL, gets what the journal then holds, and no summary is printed.
+ */
+int execute_plan(struct plan *plan, const char *folder, const struct run_record *earlier,
+		 struct results **results, GError **error);
+/* The request of a recorded run, from its copies of its files, with @more layers, which it takes.
+ */
+struct request *request_of_record(const struct run_record *record, cJSON *more, GError **error);
+
+/* In dry-run.c. */
+int print_plan(const struct plan *plan, bool with_xml, GError **error);
+
+/* In pack.c. */
+bool pack_case(const struct plan *plan, const char *path, GError **error);
+
+/* In shrink.c. */
+struct shrinking {
+	const struct run_record *record;
+	const cJSON *layers; /* those that pick the case out of it */
+	const char *signature, *folder;
+	uint64_t budget_ms;
+};
+
+/* The settings of the smallest run that gave the signature, as an array of strings. */
+cJSON *shrink_case(const struct shrinking *shrinking, GError **error);

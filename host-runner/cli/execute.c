@@ -1,0 +1,140 @@
+/* The one way from a request to its reports, which every command that runs cases takes. */
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "host-runner/base/task.h"
+#include "host-runner/cli/commands.h"
+#include "host-runner/report/report.h"
+#include "host-runner/report/terminal.h"
+#include "host-runner/schedule/run.h"
+#include "protocol/record.h"
+
+#define RESULTS "results"
+
+static char *make_next_folder(GError **error)
+{
+	g_autoptr(GDir) dir = g_dir_open(RESULTS, 0, NULL);
+	uint64_t last = 0, number;
+	const char *name;
+
+	while (dir && (name = g_dir_read_name(dir)))
+		if (parse_u64(name, &number))
+			last = max_u64(last, number);
+	g_mkdir(RESULTS, 0777);
+	for (;;) {
+		g_autofree char *folder = g_strdup_printf(RESULTS "/%04lu", ++last);
+
+		if (!g_mkdir(folder, 0777))
+			return g_steal_pointer(&folder);
+		if (errno == EEXIST)
+			continue;
+		g_set_error(error, GPUVET_ERROR, 0, "cannot make %s: %s; --out names another place",
+			    folder, g_strerror(errno));
+		return NULL;
+	}
+}
+
+static bool make_empty_folder(const char *folder, GError **error)
+{
+	g_autoptr(GDir) dir = NULL;
+
+	if (g_mkdir_with_parents(folder, 0777))
+		return fail(error, "--out: cannot make %s: %s", folder, g_strerror(errno));
+	dir = g_dir_open(folder, 0, error);
+	return dir &&
+	       (!g_dir_read_name(dir) ||
+		fail(error, "--out: %s is not empty, and results are never overwritten", folder));
+}
+
+char *make_results_folder(const char *wanted, GError **error)
+{
+	g_autofree char *inside = NULL;
+
+	if (!wanted)
+		return make_next_folder(error);
+	inside = g_build_filename(wanted, JOURNAL_NAME, NULL);
+	return make_empty_folder(wanted, error) ? g_path_get_dirname(inside) : NULL;
+}
+
+struct plan *prepare_plan(const struct request *request, GError **error)
+{
+	struct plan *plan = plan_make(request, error);
+
+	if (!plan || !run_prepare(plan, error))
+		return NULL;
+	for (guint i = 0; i < plan->phases->len; i++) {
+		const struct phase *phase = &g_array_index(plan->phases, struct phase, i);
+
+		/* A setup may be what builds them. */
+		if (request->hooks.setup.text || phase->arm->setup.text)
+			continue;
+		for (guint j = 0; j < phase->batches->len; j++)
+			if (!guest_check_files(g_array_index(phase->batches, struct batch, j).guest,
+					       error))
+				return NULL;
+	}
+	return plan;
+}
+
+static int report_run(const struct request *request, const char *folder, struct results **out,
+		      GError **error)
+{
+	g_autoptr(Results) results = results_load(folder, error);
+	g_autoptr(Results) baseline =
+		results && request->baseline ? results_load(request->baseline, NULL) : NULL;
+	g_autoptr(Report) report = results ? report_new(results, baseline) : NULL;
+	int code;
+
+	if (!report)
+		return EXIT_UNTESTED;
+	code = request->bisect ? results_bisect_code(results, request->signature)
+			       : (int)report->code;
+	if (!report_write(report, folder, error))
+		code = code ?: EXIT_UNTESTED;
+	if (out)
+		*out = g_steal_pointer(&results);
+	else
+		report_print(report, folder);
+	return code;
+}
+
+int execute_plan(struct plan *plan, const char *folder, const struct run_record *earlier,
+		 struct results **results, GError **error)
+{
+	struct run run;
+	bool began = earlier ? run_reopen(&run, plan, earlier, error)
+			     : run_create(&run, plan, folder, error);
+	bool ended = began && run_execute(&run, error);
+	int code;
+
+	run_clear(&run);
+	if (!began)
+		return earlier ? EXIT_USAGE : EXIT_UNTESTED;
+	code = report_run(plan->request, folder, results, ended ? error : NULL);
+	return ended ? code : code ?: EXIT_UNTESTED;
+}
+
+struct request *request_of_record(const struct run_record *record, cJSON *more, GError **error)
+{
+	g_autoptr(cJSON) index = cJSON_Duplicate(json_get(record->header, "inputs"), true);
+	cJSON *layers = cJSON_CreateArray(), *layer, *target;
+	struct inputs *inputs = inputs_new();
+
+	json_add_u64(cJSON_AddObjectToObject(layer_append(layers), "flags"), "seed",
+		     json_u64(record->header, "seed"));
+	cJSON_ArrayForEach(layer, json_get(record->header, "layers"))
+		cJSON_AddItemToArray(layers, cJSON_Duplicate(layer, true));
+	while ((layer = cJSON_DetachItemFromArray(more, 0))) {
+		/* A guest file that is named anew is read anew. */
+		cJSON_ArrayForEach(target, json_get(json_get(layer, "flags"), "on")) {
+			g_autofree char *path = g_canonicalize_filename(target->valuestring, NULL);
+
+			cJSON_DeleteItemFromObjectCaseSensitive(index, path);
+		}
+		cJSON_AddItemToArray(layers, layer);
+	}
+	cJSON_Delete(more);
+	inputs_use_copies(inputs, record->folder, index);
+	return request_load(layers, inputs, error);
+}

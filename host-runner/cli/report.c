@@ -1,0 +1,88 @@
+/* report and compare, which read journals and run nothing. */
+#include "host-runner/report/report.h"
+
+#include <string.h>
+
+#include "host-runner/cli/commands.h"
+
+static bool is_same_folder(const char *a, const char *b)
+{
+	g_autofree char *first = realpath(a, NULL), *second = realpath(b, NULL);
+
+	return first && !g_strcmp0(first, second);
+}
+
+static bool read_once(struct results *results, const char *folder, GError **error)
+{
+	FOR_EACH(const struct run_record, run, results->runs)
+		if (is_same_folder(run->folder, folder))
+			return true;
+	return results_read(results, folder, error);
+}
+
+/* Reports may replace reports, which can be made again, and nothing else. */
+static char *choose_folder(const struct results *results, const char *out, GError **error)
+{
+	const char *own = ((struct run_record *)results->runs->pdata[0])->folder;
+
+	if (results->runs->len == 1 && (!out || is_same_folder(out, own)))
+		return g_strdup(own);
+	return out && holds_only_reports(out) ? g_strdup(out) : make_results_folder(out, error);
+}
+
+static int finish(const struct report *report, const char *folder, GError **error)
+{
+	if (folder && !report_write(report, folder, error))
+		return EXIT_UNTESTED;
+	report_print(report, folder);
+	return report->code;
+}
+
+int command_report(struct invocation *invocation, GError **error)
+{
+	const char *earlier = json_text(invocation->own, "baseline");
+	const char *expect = json_text(invocation->own, "write-expect");
+	g_autoptr(Results) results = results_new(), baseline = NULL;
+	g_autoptr(Report) report = NULL;
+	g_autofree char *folder = NULL;
+
+	FOR_EACH(const char, operand, invocation->operands)
+		if (!read_once(results, operand, error))
+			return EXIT_USAGE;
+	results_merge(results, true);
+	if (earlier && !(baseline = results_load(earlier, error)))
+		return EXIT_USAGE;
+	if (expect)
+		return write_known_failures(results, expect, error) ? EXIT_OK : EXIT_USAGE;
+	folder = choose_folder(results, json_text(invocation->own, "out"), error);
+	if (!folder)
+		return EXIT_USAGE;
+	report = report_new(results, baseline);
+	return finish(report, folder, error);
+}
+
+int command_compare(struct invocation *invocation, GError **error)
+{
+	const char *out = json_text(invocation->own, "out");
+	struct request margins = { .failure_margin = FAILURE_MARGIN,
+				   .metric_margin = METRIC_MARGIN };
+	g_autoptr(Results) results = results_new();
+	g_autoptr(Report) report = NULL;
+	g_autofree char *folder = NULL;
+
+	if (!fields_parse(request_fields, invocation->flags, &margins, &(struct place){ 0 }, error))
+		return EXIT_USAGE;
+	FOR_EACH(const char, operand, invocation->operands)
+		if (!read_once(results, operand, error))
+			return EXIT_USAGE;
+	if (results->runs->len < 2) {
+		g_set_error(error, GPUVET_ERROR, 0, "compare needs two different runs");
+		return EXIT_USAGE;
+	}
+	results_merge(results, false);
+	report = report_of_two_runs(
+		results, (struct margins){ margins.failure_margin, margins.metric_margin }, error);
+	if (!report || (out && !(folder = choose_folder(results, out, error))))
+		return EXIT_USAGE;
+	return finish(report, folder, error);
+}

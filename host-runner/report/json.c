@@ -1,0 +1,144 @@
+/* results.json, a case at a time so that no run is too large for it; and the expect file. */
+#include "host-runner/report/report.h"
+
+static void add_interval(cJSON *object, struct interval interval)
+{
+	cJSON_AddItemToObject(
+		object, "interval",
+		cJSON_CreateDoubleArray((double[]){ interval.low, interval.high }, 2));
+}
+
+static void add_signature(void *signature, void *count, void *object)
+{
+	cJSON_AddNumberToObject(object, signature, GPOINTER_TO_UINT(count));
+}
+
+static void add_side(cJSON *object, const struct comparison *comparison, const struct side *side)
+{
+	json_add_text(object, "arm", side->arm);
+	cJSON_AddNumberToObject(object, "errors", side->errors);
+	cJSON_AddNumberToObject(object, "skips", side->skips);
+	if (comparison->metric) {
+		cJSON_AddNumberToObject(object, "trials", side->values->len);
+		cJSON_AddNumberToObject(object, "median", side->estimate);
+		return;
+	}
+	cJSON_AddNumberToObject(object, "trials", (double)side->failures.n);
+	cJSON_AddNumberToObject(object, "failures", (double)side->failures.k);
+	add_interval(object, side->interval);
+	g_hash_table_foreach(side->signatures, add_signature,
+			     cJSON_AddObjectToObject(object, "signatures"));
+}
+
+static cJSON *comparison_to_json(const struct report *report, const void *item)
+{
+	const struct comparison *comparison = item;
+	cJSON *object = cJSON_CreateObject();
+
+	json_add_text(object, "guest", comparison->guest);
+	json_add_text(object, "scenario", comparison->scenario);
+	json_add_text(object, "measure", comparison->metric ?: "failures");
+	json_add_text(object, "outcome", outcome_name(comparison->outcome));
+	cJSON_AddNumberToObject(object, "p", comparison->p);
+	cJSON_AddNumberToObject(object, "p_corrected", comparison->p_corrected);
+	cJSON_AddNumberToObject(object, comparison->metric ? "ratio" : "difference",
+				comparison->effect);
+	add_interval(object, comparison->interval);
+	add_side(cJSON_AddObjectToObject(object, "base"), comparison, &comparison->base);
+	add_side(cJSON_AddObjectToObject(object, "later"), comparison, &comparison->later);
+	if (comparison->more_trials)
+		cJSON_AddNumberToObject(object, "more_trials", (double)comparison->more_trials);
+	if (comparison->remark)
+		json_add_text(object, "remark", comparison->remark);
+	return object;
+}
+
+static cJSON *case_to_json(const struct report *report, const void *item)
+{
+	const struct result *result = item;
+	cJSON *object = result_to_json(result);
+
+	if (report->results->runs->len > 1)
+		json_add_text(object, "folder", result->folder);
+	if (report->baseline && result->findings->len)
+		cJSON_AddBoolToObject(object, "new", g_hash_table_contains(report->fresh, result));
+	return object;
+}
+
+static cJSON *extra_to_json(const struct report *report, const void *item)
+{
+	const struct result *result = item;
+	cJSON *object = finding_to_json(result_finding(result));
+
+	json_add_text(object, "verdict", verdict_name(result->verdict));
+	json_add_text(object, "arm", result->arm);
+	return object;
+}
+
+static cJSON *text_to_json(const struct report *report, const void *text)
+{
+	return cJSON_CreateString(text);
+}
+
+static void write_list(FILE *out, const struct report *report, const char *key,
+		       const GPtrArray *items,
+		       cJSON *(*convert)(const struct report *report, const void *item))
+{
+	fprintf(out, ",\n\"%s\": [", key);
+	for (guint i = 0; i < items->len; i++) {
+		g_autoptr(cJSON) value = convert(report, items->pdata[i]);
+		g_autofree char *text = cJSON_PrintUnformatted(value);
+
+		fprintf(out, "%s\n%s", i ? "," : "", text);
+	}
+	fputs("]", out);
+}
+
+void write_json(FILE *out, const struct report *report)
+{
+	g_autofree char *facts = cJSON_PrintUnformatted(report->results->facts);
+
+	fprintf(out, "{\"format\": %d, \"version\": \"" GPUVET_VERSION "\", \"exit_code\": %d",
+		RESULTS_FORMAT, report->code);
+	write_list(out, report, "cases", report->results->cases, case_to_json);
+	write_list(out, report, "comparisons", report->comparisons, comparison_to_json);
+	write_list(out, report, "findings", report->extras, extra_to_json);
+	write_list(out, report, "warnings", report->warnings, text_to_json);
+	fprintf(out, ",\n\"facts\": %s}\n", facts);
+}
+
+bool write_known_failures(const struct results *results, const char *path, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(cJSON) document = cJSON_CreateObject();
+	cJSON *list = cJSON_AddArrayToObject(document, "known_failures");
+	g_autofree char *printed = NULL, *text = NULL;
+
+	if (g_file_test(path, G_FILE_TEST_EXISTS))
+		return fail(error, "--write-expect: %s is there already", path);
+	FOR_EACH(const struct result, result, results->cases) {
+		FOR_EACH(const struct finding, finding, result->findings) {
+			cJSON *entry;
+
+			if (kind_verdict(finding->kind) != VERDICT_FAIL ||
+			    !g_hash_table_add(seen,
+					      g_strjoin("\n", result->guest, result->scenario,
+							finding->signature, result->params, NULL)))
+				continue;
+			entry = json_append(list);
+			json_add_text(entry, "guest", result->guest);
+			json_add_text(entry, "scenario", result->scenario);
+			if (result->params)
+				json_add_text(entry, "params", result->params);
+			json_add_text(entry, "signature", finding->signature);
+			json_add_text(entry, "reason", finding->known ?: finding->message);
+		}
+	}
+	printed = cJSON_Print(document);
+	text = g_strconcat(printed, "\n", NULL);
+	if (!g_file_set_contents(path, text, -1, error))
+		return false;
+	printf("wrote %u known failure%s to %s\n", g_hash_table_size(seen),
+	       g_hash_table_size(seen) == 1 ? "" : "s", path);
+	return true;
+}

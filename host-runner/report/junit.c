@@ -1,0 +1,83 @@
+/*
+ * JUnit, as Jenkins and GitLab both read it: one status element a case, no dot in a guest's class
+ * name, no name twice, the diagnosis as the element's text, and under 30 MB where that can be.
+ */
+#include <string.h>
+
+#include "host-runner/report/report.h"
+
+#define DETAIL_BYTES (12 * MIB)
+
+struct junit {
+	FILE *out;
+	GHashTable *names; /* -> times used */
+	size_t detail_bytes;
+};
+
+static void write_status(struct junit *junit, const struct result *result)
+{
+	const char *element = result->verdict == VERDICT_FAIL ? "failure" : "error";
+	g_autofree char *text = NULL;
+
+	if (result_known(result)) {
+		markup(junit->out, "<skipped message=\"known failure %s: %s\"/>",
+		       result_finding(result)->signature, result_known(result));
+	} else if (result->verdict == VERDICT_SKIP) {
+		markup(junit->out, "<skipped message=\"%s\"/>", result->reason ?: "");
+	} else if (result->verdict != VERDICT_PASS) {
+		text = junit->detail_bytes < DETAIL_BYTES ? result_diagnosis(result) : g_strdup("");
+		junit->detail_bytes += strlen(text);
+		markup(junit->out, "<%s type=\"%s\" message=\"%s\">%s</%s>", element,
+		       result->findings->len ? result_finding(result)->kind : "not-run",
+		       result_message(result), text, element);
+	}
+	if (result->output && junit->detail_bytes < DETAIL_BYTES) {
+		junit->detail_bytes += strlen(result->output);
+		markup(junit->out, "<system-out>%s</system-out>", result->output);
+	} else if (result->unexpected_pass) {
+		markup(junit->out,
+		       "<system-out>unexpected pass; it was known to fail: %s</system-out>",
+		       result->unexpected_pass);
+	}
+}
+
+static void write_case(struct junit *junit, const struct result *result)
+{
+	g_autofree char *class = g_strdelimit(result_column(result), ".", '_');
+	g_autofree char *title = result_title(result), *key = cell_key(class, title);
+	guint times = GPOINTER_TO_UINT(g_hash_table_lookup(junit->names, key)) + 1;
+
+	g_hash_table_insert(junit->names, g_steal_pointer(&key), GUINT_TO_POINTER(times));
+	markup(junit->out, "<testcase classname=\"gpuvet.%s\" name=\"%s", class, title);
+	if (times > 1)
+		fprintf(junit->out, " #%u", times);
+	fprintf(junit->out, "%s\" time=\"%.3f\">", result->simulated ? " (simulated)" : "",
+		result->seconds);
+	write_status(junit, result);
+	fputs("</testcase>\n", junit->out);
+}
+
+void write_junit(FILE *out, const struct report *report)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	const GPtrArray *cases = report->results->cases;
+	struct junit junit = { out, names };
+	struct tally tally = report->tally;
+	double seconds = 0;
+
+	FOR_EACH(const struct result, result, report->extras)
+		tally.verdicts[result->verdict]++;
+	FOR_EACH(const struct result, result, cases)
+		seconds += result->seconds;
+	fprintf(out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+		"<testsuite name=\"gpuvet\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\" time=\"%.3f\">\n",
+		cases->len + report->extras->len, tally.verdicts[VERDICT_FAIL],
+		tally.verdicts[VERDICT_ERROR] + tally.verdicts[VERDICT_NOT_RUN],
+		tally.verdicts[VERDICT_SKIP] + tally.known, seconds);
+	FOR_EACH(const struct result, result, cases)
+		write_case(&junit, result);
+	FOR_EACH(const struct result, result, report->extras)
+		write_case(&junit, result);
+	fputs("</testsuite>\n</testsuites>\n", out);
+}

@@ -1,0 +1,54 @@
+/* TAP 13. A known failure is a TODO, so that `prove` also shows an unexpected pass. */
+#include <string.h>
+
+#include "host-runner/report/report.h"
+
+static void write_escaped(FILE *out, const char *text)
+{
+	for (; *text; text++) {
+		if (*text == '#' || *text == '\\')
+			fputc('\\', out);
+		fputc(*text == '\n' ? ' ' : *text, out);
+	}
+}
+
+static void write_diagnosis(FILE *out, const struct result *result)
+{
+	g_autofree char *text = result_diagnosis(result);
+
+	for (char *rest, *line = strtok_r(text, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		fprintf(out, "# %s\n", line);
+}
+
+static void write_case(FILE *out, const struct result *result, unsigned int number)
+{
+	g_autofree char *column = result_column(result), *title = result_title(result);
+	g_autofree char *name = g_strdup_printf(
+		"%s %s%s%s%s", column, title, result->simulated ? " (simulated)" : "",
+		result->findings->len ? ": " : "",
+		result->findings->len ? result_finding(result)->kind : "");
+	const char *todo = result_known(result) ?: result->unexpected_pass;
+	bool ok = result->verdict == VERDICT_PASS || result->verdict == VERDICT_SKIP;
+
+	fprintf(out, "%sok %u - ", ok ? "" : "not ", number);
+	write_escaped(out, name);
+	if (todo || result->verdict == VERDICT_SKIP) {
+		fputs(todo ? " # TODO " : " # SKIP ", out);
+		write_escaped(out, todo ?: result->reason ?: "");
+	}
+	fputc('\n', out);
+	if (!ok)
+		write_diagnosis(out, result);
+}
+
+void write_tap(FILE *out, const struct report *report)
+{
+	unsigned int number = 0;
+
+	fprintf(out, "TAP version 13\n1..%u\n", report->results->cases->len + report->extras->len);
+	FOR_EACH(const struct result, result, report->results->cases)
+		write_case(out, result, ++number);
+	FOR_EACH(const struct result, result, report->extras)
+		write_case(out, result, ++number);
+}
