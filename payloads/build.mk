@@ -76,7 +76,7 @@ $(SHARE)/sdk/%: payloads/sdk/%
 
 PAYLOAD_UNIT_TESTS := $(patsubst %.c,$(OBJ)/%,$(wildcard payloads/tests/test-*.c))
 $(PAYLOAD_UNIT_TESTS:%=%.o): DIR_CFLAGS = $(GLIB_CFLAGS)
-$(PAYLOAD_UNIT_TESTS): %: %.o $(GUEST_OBJ)/lib/latency.o
+$(PAYLOAD_UNIT_TESTS): %: %.o $(PAYLOAD_LIBRARY)
 	$(CC) $(GUEST_CFLAGS) -o $@ $^ $(GLIB_LIBS) $(GUEST_LIBS)
 
 PAYLOAD_BENCH_TOOLS := $(patsubst %.c,$(OBJ)/%,$(wildcard payloads/bench/*.c))

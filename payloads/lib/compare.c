@@ -7,15 +7,23 @@
 
 #define PATTERN_CHUNK 1024
 
+struct pattern {
+	uint32_t stamp;
+	const char *(*origin)(uint32_t stamp);
+};
+
 struct tolerance {
 	const double *values;
 	double relative, absolute;
 };
 
-static void describe_words(uint32_t wanted, uint32_t got, char *text, size_t size)
+static void describe_words(uint32_t wanted, uint32_t got, const char *origin, char *text,
+			   size_t size)
 {
-	snprintf(text, size, "wanted 0x%08x, got 0x%08x%s", wanted, got,
-		 got == POISON ? " (poison)" : "");
+	int length = snprintf(text, size, "wanted 0x%08x, got 0x%08x", wanted, got);
+
+	if (got == POISON || origin)
+		snprintf(text + length, size - length, " (%s)", got == POISON ? "poison" : origin);
 }
 
 static size_t next_unequal(const struct expectation *e, const void *data, size_t index,
@@ -33,7 +41,7 @@ static void describe_unequal(const struct expectation *e, const void *data, size
 {
 	const uint32_t *wanted = e->wanted, *got = data;
 
-	describe_words(wanted[index], got[index], text, size);
+	describe_words(wanted[index], got[index], NULL, text, size);
 }
 
 size_t expect_equal(const struct buffer *buffer, const char *kernel, const void *wanted)
@@ -56,7 +64,7 @@ static bool chunk_has_pattern(const uint32_t *got, uint32_t wanted)
 static size_t next_off_pattern(const struct expectation *e, const void *data, size_t index,
 			       size_t count)
 {
-	const uint32_t *got = data, stamp = *(const uint32_t *)e->wanted;
+	const uint32_t *got = data, stamp = ((const struct pattern *)e->wanted)->stamp;
 
 	for (; index < count; index += PATTERN_CHUNK - index % PATTERN_CHUNK) {
 		size_t end = min_u64(count, index + PATTERN_CHUNK - index % PATTERN_CHUNK);
@@ -76,15 +84,26 @@ static size_t next_off_pattern(const struct expectation *e, const void *data, si
 static void describe_off_pattern(const struct expectation *e, const void *data, size_t index,
 				 char *text, size_t size)
 {
-	const uint32_t *got = data, *stamp = e->wanted;
+	const struct pattern *pattern = e->wanted;
+	uint32_t got = ((const uint32_t *)data)[index];
 
-	describe_words(pattern_word(*stamp, index), got[index], text, size);
+	describe_words(pattern_word(pattern->stamp, index), got,
+		       pattern->origin ? pattern->origin(got - pattern_word(0, index)) : NULL, text,
+		       size);
+}
+
+size_t expect_pattern_traced(const struct buffer *buffer, const char *kernel, uint32_t stamp,
+			     const char *(*origin)(uint32_t stamp))
+{
+	struct pattern pattern = { stamp, origin };
+
+	return expect(buffer, kernel,
+		      &(struct expectation){ next_off_pattern, describe_off_pattern, &pattern });
 }
 
 size_t expect_pattern(const struct buffer *buffer, const char *kernel, uint32_t stamp)
 {
-	return expect(buffer, kernel,
-		      &(struct expectation){ next_off_pattern, describe_off_pattern, &stamp });
+	return expect_pattern_traced(buffer, kernel, stamp, NULL);
 }
 
 static size_t next_far(const struct expectation *e, const void *data, size_t index, size_t count)

@@ -14,6 +14,7 @@ extern const char payload_ptx[];
 
 static CUcontext context;
 static unsigned int context_flags;
+static bool lost;
 static struct owned *owned;
 static pthread_mutex_t owned_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -72,17 +73,31 @@ static void load_kernels(void)
 	}
 }
 
-void context_open(unsigned int flags)
+static void context_open(unsigned int flags)
 {
 	context_flags = flags;
-	CU(cuCtxCreate, &context, flags, device);
+	CU(cuCtxCreate, &context, flags, payload_device());
 	load_kernels();
 	streams_open();
 	marks_open();
 }
 
+void payload_open_context(void)
+{
+	context_open(CU_CTX_SCHED_AUTO);
+}
+
+void context_mark_lost(void)
+{
+	lost = true;
+}
+
 void context_close(void)
 {
+	if (lost) {
+		CU_TRY(cuCtxDestroy, context);
+		return;
+	}
 	context_sync();
 	while (owned) {
 		struct owned entry = *owned;

@@ -1,4 +1,5 @@
 /* The driver, the device, and which features they have. */
+#include <ctype.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,28 +7,44 @@
 #include "payloads/lib/internal.h"
 #include "protocol/payload.h"
 
+static bool has_peer(void)
+{
+	return payload_next_peer(&(CUdevice){ -1 });
+}
+
 /* A feature that is not here can be ruled out only by `lacks`. */
 static const struct feature {
 	const char *name;
 	CUdevice_attribute attribute;
 	const char *symbol; /* missing from drivers that are older than the feature */
+	bool (*is_present)(void);
 } features[] = {
 	{ "mapped-memory", .attribute = CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY },
 	{ "stream-memops", .symbol = "cuStreamWriteValue32_v2" },
 	{ "graphs", .symbol = "cuGraphInstantiateWithFlags" },
+	{ "unified-addressing", .attribute = CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING },
+	{ "stream-priorities", .attribute = CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED },
+	{ "managed-memory", .attribute = CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY },
+	{ "virtual-memory", .attribute = CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED },
+	{ "memory-pools", .attribute = CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED },
+	{ "ipc", .attribute = CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED },
+	{ "peer-access", .is_present = has_peer },
 };
 
-CUdevice device;
+static CUdevice device;
 
+/* 0 if the driver is too old to know @which. */
 static int attribute(CUdevice_attribute which)
 {
-	int value;
+	int value = 0;
+	CUresult result = CU_TRY(cuDeviceGetAttribute, &value, which, device);
 
-	CU(cuDeviceGetAttribute, &value, which, device);
+	if (result != CUDA_ERROR_INVALID_VALUE)
+		call_check(result, __LINE__);
 	return value;
 }
 
-static void load_driver(void)
+void payload_load_driver(void)
 {
 	const char *error;
 	char message[512];
@@ -42,13 +59,12 @@ static void load_driver(void)
 	payload_exit();
 }
 
-void device_open(void)
+void payload_open_device(void)
 {
 	char name[256];
 	size_t memory;
 	int version;
 
-	load_driver();
 	CU(cuInit, 0);
 	CU(cuDeviceGet, &device, 0);
 	CU(cuDeviceGetName, name, sizeof(name), device);
@@ -62,6 +78,33 @@ void device_open(void)
 	printf("SEED %lu\n", options.seed);
 }
 
+CUdevice payload_device(void)
+{
+	return device;
+}
+
+const char *payload_bus_id(void)
+{
+	static char text[32];
+
+	if (CU_TRY(cuDeviceGetPCIBusId, text, sizeof(text), device))
+		return NULL;
+	for (char *c = text; *c; c++)
+		*c = tolower(*c);
+	return text;
+}
+
+bool payload_next_peer(CUdevice *peer)
+{
+	int count, reachable = 0;
+
+	CU(cuDeviceGetCount, &count);
+	while (!reachable && ++*peer < count)
+		if (*peer != device)
+			CU(cuDeviceCanAccessPeer, &reachable, device, *peer);
+	return reachable;
+}
+
 static const char *who_lacks(const char *name)
 {
 	if (list_contains(options.lacks, name))
@@ -69,7 +112,8 @@ static const char *who_lacks(const char *name)
 	for (const struct feature *f = features; f < features + ARRAY_SIZE(features); f++) {
 		if (strcmp(f->name, name))
 			continue;
-		if (f->attribute && !attribute(f->attribute))
+		if ((f->attribute && !attribute(f->attribute)) ||
+		    (f->is_present && !f->is_present()))
 			return "device";
 		if (f->symbol && !dlsym(driver.library, f->symbol))
 			return "driver";
@@ -81,10 +125,7 @@ bool payload_has(const char *feature)
 {
 	const char *who = who_lacks(feature);
 
-	if (!who)
-		return true;
-	report_note("skipped%s%s: the %s lacks %s", *recorder->mode ? " mode " : "", recorder->mode,
-		    who, feature);
-	report_skipped_part();
-	return false;
+	if (who)
+		payload_skip_part("the %s lacks %s", who, feature);
+	return !who;
 }

@@ -4,6 +4,7 @@
  * early. If it is all still poison, the kernel never ran. Otherwise the result is wrong.
  */
 #include <stdio.h>
+#include <string.h>
 
 #include "payloads/lib/internal.h"
 
@@ -31,7 +32,7 @@ static struct findings survey(const struct buffer *buffer, const struct expectat
 {
 	size_t count = words_in(buffer), length = 0;
 	struct findings found = { 0 };
-	char text[96];
+	char text[128];
 
 	for (size_t i = first; i < count; i = e->next_wrong(e, buffer->host, i + 1, count)) {
 		if (found.bad++ >= PLACES_SHOWN)
@@ -66,6 +67,7 @@ static bool comes_right(const struct buffer *buffer, const struct expectation *e
 static void diagnose(const struct buffer *buffer, const char *kernel, const struct expectation *e,
 		     size_t bad)
 {
+	const char *noun = strncmp(kernel, "cuMem", strlen("cuMem")) ? "kernel" : "the call";
 	size_t count = words_in(buffer), first;
 	uint64_t start = clock_ns();
 	bool by_itself = comes_right(buffer, e, start);
@@ -77,20 +79,20 @@ static void diagnose(const struct buffer *buffer, const char *kernel, const stru
 	if (first == count) {
 		report_failure(
 			"early-release", kernel,
-			"kernel %s was reported complete with %zu of %zu words of %s wrong; they came right %.3f ms later%s",
-			kernel, bad, count, buffer->name,
+			"%s %s was reported complete with %zu of %zu words of %s wrong; they came right %.3f ms later%s",
+			noun, kernel, bad, count, buffer->name,
 			(double)(clock_ns() - start) / MILLISECOND,
 			by_itself ? "" : ", after a synchronise");
 	} else if (is_all_poison(buffer)) {
 		report_failure(
 			"false-completion", kernel,
-			"kernel %s was reported complete, but all %zu words of %s are still poison",
-			kernel, count, buffer->name);
+			"%s %s was reported complete, but all %zu words of %s are still poison",
+			noun, kernel, count, buffer->name);
 	} else {
 		found = survey(buffer, e, first);
 		report_failure("wrong-result", kernel,
-			       "kernel %s left %zu of %zu words of %s wrong: %s", kernel, found.bad,
-			       count, buffer->name, found.places);
+			       "%s %s left %zu of %zu words of %s wrong: %s", noun, kernel,
+			       found.bad, count, buffer->name, found.places);
 	}
 }
 

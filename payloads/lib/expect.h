@@ -1,7 +1,8 @@
 /*
  * Checks of a kernel's output, made once its completion has been seen. Each reads the buffer back
  * and returns the number of wrong words. The first that fails in a run is reported against
- * @kernel, as an early release, a false completion or a wrong result.
+ * @kernel, which may also be a call that copies, as an early release, a false completion or a wrong
+ * result.
  */
 #pragma once
 
@@ -24,6 +25,9 @@ size_t expect(const struct buffer *buffer, const char *kernel, const struct expe
 size_t expect_equal(const struct buffer *buffer, const char *kernel, const void *wanted);
 /* Word i is pattern_word(@stamp, i). */
 size_t expect_pattern(const struct buffer *buffer, const char *kernel, uint32_t stamp);
+/* The same. @origin says whose data the pattern of another stamp is, or returns NULL. */
+size_t expect_pattern_traced(const struct buffer *buffer, const char *kernel, uint32_t stamp,
+			     const char *(*origin)(uint32_t stamp));
 /* Floats, each within @relative * |wanted| + @absolute. NaN never passes. */
 size_t expect_close(const struct buffer *buffer, const char *kernel, const double *wanted,
 		    double relative, double absolute);

@@ -2,9 +2,6 @@
  * The thread that serves the agent's requests after a hang. It goes straight to the driver, so that
  * the recorder stays as the hang left it. It sets @request back to REQUEST_NONE as it takes one.
  */
-#include <pthread.h>
-#include <string.h>
-
 #include "payloads/lib/futex.h"
 #include "payloads/lib/internal.h"
 
@@ -57,10 +54,5 @@ static void *helper_main(void *unused)
 
 void helper_start(void)
 {
-	pthread_t thread;
-	int error = pthread_create(&thread, NULL, helper_main, NULL);
-
-	if (error)
-		payload_abort("cannot start a thread: %s", strerror(error));
-	pthread_detach(thread);
+	pthread_detach(thread_start(helper_main, NULL));
 }

@@ -1,6 +1,8 @@
 /* What the files of the payload library share. */
 #pragma once
 
+#include <pthread.h>
+
 #include "payloads/lib/payload.h"
 #include "protocol/recorder.h"
 
@@ -43,9 +45,6 @@ void print_description(void);
 PRINTF(1, 2) void report_record(const char *format, ...);
 void report_failure_detail(const char *kind, const char *subject, const char *detail,
 			   const char *message);
-void report_skipped_part(void);
-/* For a limit or a rule of the library that the payload has broken, and for lack of memory. */
-PRINTF(1, 2) _Noreturn void payload_abort(const char *message, ...);
 _Noreturn void payload_exit(void);
 
 /* recorder.c */
@@ -70,19 +69,15 @@ extern const struct kernel *const __start_gpuvet_kernels[], *const __stop_gpuvet
 	for (const struct kernel *const *entry = __start_gpuvet_kernels; \
 	     entry != __stop_gpuvet_kernels; entry++)
 
-void context_open(unsigned int flags);
 void context_close(void);
+/* After a fault, nothing in the context can be read or freed. */
+void context_mark_lost(void);
 enum recorder_call_kind context_wait_kind(void);
 /* Has @release called as the context closes, latest first, unless disowned by then. */
 void context_own(void (*release)(void *object), void *object);
 void context_disown(const void *object);
 /* Maps a page of the recorder to the GPU for the life of the context. */
 CUresult context_map_page(void *page, CUdeviceptr *address);
-
-/* device.c */
-extern CUdevice device;
-
-void device_open(void);
 
 /* marks.c */
 void marks_open(void);
@@ -101,8 +96,8 @@ void op_await(struct stream *stream, uint64_t number);
 void op_seen(struct stream *stream, uint64_t number);
 
 /* copy.c */
-void copy_to_device(void *to, const void *from, size_t bytes);
-void copy_to_host(void *to, const void *from, size_t bytes);
+const char *copy_to_device(void *to, const void *from, size_t bytes);
+const char *copy_to_host(void *to, const void *from, size_t bytes);
 
 /* graph.c */
 void graph_add(struct graph *graph, const struct kernel *kernel);
@@ -115,6 +110,9 @@ struct poller {
 
 /* Goes in each turn of a polling loop. It spins at first, and then sleeps between turns. */
 void poller_relax(struct poller *poller);
+
+/* threads.c */
+pthread_t thread_start(void *(*function)(void *data), void *data);
 
 /* helper.c */
 void helper_start(void);

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/personality.h>
+#include <unistd.h>
 
 #include "payloads/lib/internal.h"
 
@@ -29,13 +31,23 @@ bool payload_next_mode(int *mode)
 	if (more)
 		*mode += 1 + __builtin_ctzll(left);
 	recorder_set_name(recorder->mode, more && *mode ? param_find("mode")->choices[*mode] : "");
+	recorder->activity[0] = '\0';
 	return more;
+}
+
+/* Device addresses follow the process's own layout. Returns if there is nothing more to do. */
+static void restart_unrandomised(char **argv)
+{
+	const unsigned long query = 0xffffffff;
+	int persona = personality(query);
+
+	if (persona >= 0 && !(persona & ADDR_NO_RANDOMIZE) &&
+	    personality(persona | ADDR_NO_RANDOMIZE) >= 0 && personality(query) != persona)
+		execvp(argv[0], argv);
 }
 
 int main(int argc, char **argv)
 {
-	bool watched;
-
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	for (int i = 1; i < argc; i++) {
 		if (!strcmp(argv[i], "--help")) {
@@ -48,11 +60,15 @@ int main(int argc, char **argv)
 		}
 	}
 	params_parse(argc, argv);
-	watched = recorder_open();
-	device_open();
-	context_open(CU_CTX_SCHED_AUTO);
-	if (watched)
+	if (payload_def.same_addresses)
+		restart_unrandomised(argv);
+	if (recorder_open())
 		helper_start();
+	if (!payload_def.starts_itself) {
+		payload_load_driver();
+		payload_open_device();
+		payload_open_context();
+	}
 	payload_def.run();
 	context_close();
 	payload_exit();

@@ -33,9 +33,15 @@ struct payload_def {
 	const struct param *params;
 	void (*run)(void);
 	bool never_marks;
+	bool starts_itself;  /* @run begins with no driver, and makes the three calls below */
+	bool same_addresses; /* every process is laid out alike, where the system allows it */
 };
 
 extern const struct payload_def payload_def;
+
+void payload_load_driver(void);
+void payload_open_device(void);
+void payload_open_context(void);
 
 /* A number's value, a choice's index, or for a list a bit for each word given. */
 uint64_t payload_param(const char *name);
@@ -54,7 +60,20 @@ bool payload_next_mode(int *mode);
  */
 bool payload_has(const char *feature);
 
-/* For a new thread to pass to cuCtxSetCurrent. */
+/* Notes that part of the run is left out, and why, as payload_has() does. */
+PRINTF(1, 2) void payload_skip_part(const char *why, ...);
+/* Ends the run as an error of set-up: a broken limit or rule, or lack of memory. */
+PRINTF(1, 2) _Noreturn void payload_abort(const char *message, ...);
+
+CUdevice payload_device(void);
+/* Such as "0000:65:00.0", or NULL if the device is on no PCI bus. */
+const char *payload_bus_id(void);
+/* Steps through the devices whose memory ours can reach, from *@peer = -1. */
+bool payload_next_peer(CUdevice *peer);
+
+/* Runs @work in @count threads that have the context, and waits for them. */
+void payload_in_threads(size_t count, void (*work)(size_t index));
+
 CUcontext payload_context(void);
 /* Replaces the context with one that has these CU_CTX_ flags. All that the old one held is gone. */
 void payload_new_context(unsigned int flags);
@@ -74,6 +93,8 @@ enum better {
 PRINTF(3, 4) void report_metric(double value, enum better better, const char *name, ...);
 PRINTF(2, 3) void report_fact(const char *name, const char *value, ...);
 PRINTF(1, 2) void report_note(const char *message, ...);
+/* What the payload is at, until the next call or mode. It ends the message of a failure or hang. */
+PRINTF(1, 2) void report_activity(const char *activity, ...);
 /* @kind is one of the verdict's kinds, and @subject the kernel or call at fault. */
 PRINTF(3, 4) void report_failure(const char *kind, const char *subject, const char *message, ...);
 /* Counts a comparison that the payload made without expect.h. */

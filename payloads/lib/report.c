@@ -56,10 +56,21 @@ void report_note(const char *message, ...)
 	report_record("NOTE message=%s", text);
 }
 
+void report_activity(const char *activity, ...)
+{
+	FORMAT_ARGS(recorder->activity, activity);
+}
+
 void report_failure_detail(const char *kind, const char *subject, const char *detail,
 			   const char *message)
 {
+	char text[TEXT_MAX + RECORDER_ACTIVITY];
+
 	STORE(failed, true);
+	if (recorder && *recorder->activity) {
+		snprintf(text, sizeof(text), "%s (%s)", message, recorder->activity);
+		message = text;
+	}
 	report_record("FAILURE kind=%s subject=%s detail=%s message=%s", kind, subject, detail,
 		      message);
 }
@@ -77,8 +88,12 @@ void report_check(void)
 	__atomic_fetch_add(&checks, 1, __ATOMIC_RELAXED);
 }
 
-void report_skipped_part(void)
+void payload_skip_part(const char *why, ...)
 {
+	char text[TEXT_MAX];
+
+	FORMAT_ARGS(text, why);
+	report_note("skipped%s%s: %s", *recorder->mode ? " mode " : "", recorder->mode, text);
 	STORE(skipped_part, true);
 }
 

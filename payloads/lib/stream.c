@@ -28,7 +28,7 @@ static void stream_destroy(void *object)
 	CU(cuStreamDestroy, stream->handle);
 }
 
-struct stream *stream_create(unsigned int flags)
+static struct stream *create(unsigned int flags, const int *priority)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	struct stream *stream = streams;
@@ -37,12 +37,25 @@ struct stream *stream_create(unsigned int flags)
 	while (stream->open)
 		if (++stream == streams + RECORDER_STREAMS)
 			payload_abort("a payload can have %d streams", RECORDER_STREAMS);
-	CU(cuStreamCreate, &stream->handle, flags);
+	if (priority)
+		CU(cuStreamCreateWithPriority, &stream->handle, flags, *priority);
+	else
+		CU(cuStreamCreate, &stream->handle, flags);
 	STORE(stream->open, true);
 	marks_attach(stream);
 	pthread_mutex_unlock(&lock);
 	context_own(stream_destroy, stream);
 	return stream;
+}
+
+struct stream *stream_create(unsigned int flags)
+{
+	return create(flags, NULL);
+}
+
+struct stream *stream_create_with_priority(unsigned int flags, int priority)
+{
+	return create(flags, &priority);
 }
 
 void stream_allow_ms(struct stream *stream, uint32_t allowance)

@@ -15,6 +15,8 @@ struct graph;
 
 struct stream *stream_default(void);
 struct stream *stream_create(unsigned int flags);
+/* A lower number is a higher priority. */
+struct stream *stream_create_with_priority(unsigned int flags, int priority);
 
 struct geometry {
 	struct dim grid, block;
@@ -38,10 +40,12 @@ void stream_launch(struct stream *stream, const struct kernel *kernel, struct ge
 void stream_allow_ms(struct stream *stream, uint32_t allowance);
 
 void stream_poison(struct stream *stream, const struct buffer *buffer);
-/* Copies all of @from into the mapped buffer @to. */
+/* Copies all of @from to the start of @to. copy.h has the other copies. */
 void stream_copy(struct stream *stream, const struct buffer *to, const struct buffer *from);
 
 void context_sync(void);
+/* Waits for work that should fault, and returns whether it did. The context is lost either way. */
+bool context_sync_faults(void);
 void stream_sync(struct stream *stream);
 void stream_poll(struct stream *stream);
 

@@ -15,10 +15,12 @@ void poller_relax(struct poller *poller)
 		sleep_ns(min_u64(waited / 8, POLL_SLEEP_MAX));
 }
 
-void context_sync(void)
+/* Returns the call's result. A fault, too, is the end of all the work. */
+static CUresult await_context(void)
 {
 	uint64_t targets[RECORDER_STREAMS];
 	size_t count = 0;
+	CUresult result;
 
 	for (size_t i = 0; i < RECORDER_STREAMS; i++) {
 		targets[i] = LOAD(streams[i].open) ? LOAD(streams[i].log->submitted) : 0;
@@ -27,9 +29,26 @@ void context_sync(void)
 		op_await(&streams[i], targets[i]);
 		count = i + 1;
 	}
-	STREAM_CALL(context_wait_kind(), NULL, NULL, cuCtxSynchronize);
+	recorder_call("cuCtxSynchronize", context_wait_kind(), NULL, NULL);
+	result = call_end(driver.cuCtxSynchronize());
 	for (size_t i = 0; i < count; i++)
 		op_seen(&streams[i], targets[i]);
+	return result;
+}
+
+void context_sync(void)
+{
+	call_check(await_context(), __LINE__);
+}
+
+bool context_sync_faults(void)
+{
+	CUresult result = await_context();
+
+	context_mark_lost();
+	if (result != CUDA_ERROR_ILLEGAL_ADDRESS)
+		call_check(result, __LINE__);
+	return result;
 }
 
 void stream_sync(struct stream *stream)

@@ -1,0 +1,141 @@
+#include "bulk.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "payloads/device/pattern.h"
+#include "payloads/lib/copy.h"
+#include "payloads/lib/leak.h"
+#include "payloads/lib/payload.h"
+#include "payloads/lib/relay.h"
+
+#define EXCESS (4 * KIB + 4) /* what takes a large copy past its round size */
+#define TAIL (2 * EXCESS)
+
+/* Data goes from the host to the device, across it and back. All three share one host side. */
+struct circuit {
+	struct buffer *host;
+	struct buffer near, far;
+	uint32_t stamp;
+};
+
+static struct buffer poisoned_view(const char *name, const struct buffer *host)
+{
+	struct buffer view;
+	CUdeviceptr address;
+
+	CU(cuMemAlloc, &address, host->bytes);
+	view = buffer_view(name, address, host);
+	buffer_upload(&view);
+	return view;
+}
+
+static struct circuit circuit_open(enum memory kind, size_t bytes)
+{
+	struct circuit c = { buffer_create("the host's buffer", bytes, kind),
+			     .stamp = payload_random() };
+
+	c.near = poisoned_view("the first device buffer", c.host);
+	c.far = poisoned_view("the second device buffer", c.host);
+	relay_load(c.host, c.stamp);
+	return c;
+}
+
+static void circuit_close(const struct circuit *c)
+{
+	CU(cuMemFree, device_address(c->near.device));
+	CU(cuMemFree, device_address(c->far.device));
+	buffer_free(c->host);
+}
+
+/* Returns GB/s. Only the tail of a device buffer is checked here; the rest is, back on the host. */
+static double leg(const struct circuit *c, const struct buffer *to, const struct buffer *from,
+		  uint64_t copies)
+{
+	size_t bytes = to->bytes, skipped = to == c->host ? 0 : bytes - TAIL;
+	struct buffer checked = buffer_slice(to, skipped, bytes - skipped);
+	struct buffer host_side = buffer_slice(c->host, skipped, bytes - skipped);
+	const char *call = NULL;
+	uint64_t start, took;
+
+	report_activity("%zu bytes, from %s memory to %s memory", bytes, memory_name(from->memory),
+			memory_name(to->memory));
+	if (to == c->host)
+		buffer_poison(to);
+	context_sync();
+	start = clock_ns();
+	for (uint64_t i = 0; i < copies; i++)
+		call = copy_bytes(NULL, (struct place){ to }, (struct place){ from }, bytes);
+	context_sync();
+	took = clock_ns() - start;
+	if (to != c->host)
+		buffer_poison(&host_side);
+	expect_pattern(&checked, call, pattern_word(c->stamp, skipped / sizeof(uint32_t)));
+	return (double)bytes * copies / took;
+}
+
+/* What the kernel says can be had without swapping. */
+static size_t host_available_bytes(void)
+{
+	FILE *file = fopen("/proc/meminfo", "re");
+	size_t available = SIZE_MAX;
+	char line[128];
+
+	while (file && fgets(line, sizeof(line), file))
+		if (!strncmp(line, "MemAvailable:", strlen("MemAvailable:")))
+			available = strtoull(line + strlen("MemAvailable:"), NULL, 10) * KIB;
+	if (file)
+		fclose(file);
+	return available;
+}
+
+static bool has_room(size_t bytes)
+{
+	bool on_device = device_free_bytes() / 10 * 9 >= 2 * bytes;
+
+	if (on_device && host_available_bytes() / 4 * 3 >= bytes)
+		return true;
+	payload_skip_part("the %s has too little free memory for copies of %lu MiB",
+			  on_device ? "guest" : "device", bytes / MIB);
+	return false;
+}
+
+/* libcuda cuts a pageable copy up, so only a pinned one reaches a copy engine whole. */
+void copy_large(bool pins)
+{
+	size_t bytes = payload_param("large_mib") * MIB + EXCESS;
+	struct circuit c;
+
+	if (!has_room(bytes))
+		return;
+	c = circuit_open(pins ? MEMORY_PINNED : MEMORY_PAGEABLE, bytes);
+	leg(&c, &c.near, c.host, 1);
+	leg(&c, &c.far, &c.near, 1);
+	leg(&c, c.host, &c.far, 1);
+	circuit_close(&c);
+}
+
+void measure_bandwidth(bool pins)
+{
+	size_t bytes = payload_param("timed_mib") * MIB;
+	uint64_t copies = payload_param("timed");
+
+	if (!has_room(bytes))
+		return;
+	for (enum memory kind = pins ? MEMORY_PINNED : MEMORY_PAGEABLE;
+	     kind <= MEMORY_PAGEABLE && !payload_failed(); kind++) {
+		struct circuit c = circuit_open(kind, bytes);
+		const char *name = memory_name(kind);
+		double across;
+
+		report_metric(leg(&c, &c.near, c.host, copies), BETTER_HIGHER,
+			      "%s.to_device_gb_per_s", name);
+		across = leg(&c, &c.far, &c.near, copies);
+		report_metric(leg(&c, c.host, &c.far, copies), BETTER_HIGHER, "%s.to_host_gb_per_s",
+			      name);
+		if (kind == MEMORY_PAGEABLE)
+			report_metric(across, BETTER_HIGHER, "device.to_device_gb_per_s");
+		circuit_close(&c);
+	}
+}

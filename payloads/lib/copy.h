@@ -1,0 +1,17 @@
+/* Copies of any size, between any places in buffers of any kind. */
+#pragma once
+
+#include "payloads/lib/stream.h"
+
+struct place {
+	const struct buffer *buffer;
+	size_t offset;
+	size_t pitch; /* for copy_rows() */
+};
+
+/*
+ * Both return the name of the driver call that they made. With no @stream it is a synchronous one,
+ * though the host never waits for a copy from device to device.
+ */
+const char *copy_bytes(struct stream *stream, struct place to, struct place from, size_t bytes);
+const char *copy_rows(struct place to, struct place from, size_t width, size_t height);
