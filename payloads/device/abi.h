@@ -6,12 +6,15 @@
  */
 #pragma once
 
+typedef __UINT8_TYPE__ u8;
+typedef __UINT16_TYPE__ u16;
 typedef __UINT32_TYPE__ u32;
 typedef __UINT64_TYPE__ u64;
 
 #define KERNEL_SYMBOL_PREFIX "gpuvet_kernel_"
 #define KERNEL_NAME_SIZE 32
 #define KERNEL_ARGS_MAX 128
+#define WARP_LANES 32
 
 /* A stream's marks in host memory: the head of struct recorder_marks. */
 struct host_marks {
@@ -37,10 +40,11 @@ struct dim {
 	u32 x, y;
 };
 
-/* What softgpu tells the CPU form of a kernel. It keeps @thread current across barriers. */
+/* What softgpu tells the CPU form of a kernel. It keeps @thread current across its calls. */
 struct cpu_block {
 	struct dim thread, block, block_size, grid_size;
 	void (*barrier)(struct cpu_block *block);
+	u32 (*shuffle)(struct cpu_block *block, u32 word, u32 lane_mask);
 };
 
 struct kernel {

@@ -16,6 +16,7 @@ static __thread struct cpu_block *cpu_block;
 #define grid_height() (cpu_block->grid_size.y)
 
 #define barrier() cpu_block->barrier(cpu_block)
+#define shuffle_xor(word, lane_mask) cpu_block->shuffle(cpu_block, word, lane_mask)
 #define fence_system() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 #define atomic_add(word, value) __atomic_fetch_add(word, value, __ATOMIC_RELAXED)
 #define relax() sleep_ns(200 * MICROSECOND)

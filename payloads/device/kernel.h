@@ -5,12 +5,14 @@
  *	thread_x() thread_y() block_x() block_y() block_width() grid_width() grid_height()
  *	SHARED		the storage class of a block's shared memory
  *	barrier()	waits for the whole block
+ *	shuffle_xor(word, lane_mask)	the word of lane (own ^ lane_mask); a whole warp calls it
  *	atomic_add(), fence_system(), device_ns()
  *	relax()		belongs in each turn of a waiting loop
  */
 #pragma once
 
 #include "payloads/device/abi.h"
+#include "payloads/device/math.h"
 
 #ifdef __CUDA__
 #include "payloads/device/ptx.h"
@@ -53,6 +55,11 @@ DEVICE void mark_block_out(const struct launch_marks *marks)
 DEVICE u32 global_x(void)
 {
 	return block_x() * block_width() + thread_x();
+}
+
+DEVICE float shuffle_xor_float(float value, u32 lane_mask)
+{
+	return float_from_bits(shuffle_xor(float_bits(value), lane_mask));
 }
 
 /* Tells the agent that a long kernel is getting on. One thread calls it, a few times a second. */

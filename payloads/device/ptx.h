@@ -12,6 +12,8 @@
 #define grid_height() ((u32)__nvvm_read_ptx_sreg_nctaid_y())
 
 #define barrier() __syncthreads()
+#define shuffle_xor(word, lane_mask) \
+	((u32)__nvvm_shfl_sync_bfly_i32(~0U, (int)(word), (int)(lane_mask), WARP_LANES - 1))
 #define fence_system() __nvvm_membar_sys()
 #define atomic_add(word, value) ((u32)__nvvm_atom_add_gen_i((int *)(word), (int)(value)))
 #define relax() ((void)0)

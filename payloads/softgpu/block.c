@@ -1,9 +1,11 @@
 /*
  * Running a launch, block by block.
  *
- * A fibre runs the block's threads one after another, until one of them stops at a barrier. Only
- * then does the next thread need a fibre of its own, so a kernel with no barrier costs two switches
- * a block. When every thread has stopped or ended, the stopped ones run on, in order.
+ * A fibre runs the block's threads one after another, until one of them stops at a barrier or a
+ * shuffle. Only then does the next thread need a fibre of its own, so a kernel with neither costs
+ * two switches a block. When every thread has stopped or ended, those at a shuffle trade words and
+ * run on, in order. A barrier opens only when no thread is at a shuffle, as warps may differ in
+ * how many they make.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,9 +18,18 @@
 /* Not a power of two, or the tops of all stacks would compete for the same cache lines. */
 #define STACK_BYTES (32 * 1024 + 320)
 
-struct lane {
+enum stop {
+	NOT_STOPPED,
+	AT_BARRIER,
+	AT_SHUFFLE,
+};
+
+struct runner {
 	struct fibre fibre;
-	bool made, stopped;
+	bool made;
+	enum stop stop;
+	u32 thread; /* this and the rest are for a shuffle; threads are counted row by row */
+	u32 partner, offered, received;
 };
 
 struct machine {
@@ -26,8 +37,10 @@ struct machine {
 	const struct launch *launch;
 	struct dim next_thread;
 	struct fibre scheduler;
-	struct lane *running;
-	struct lane lanes[BLOCK_THREADS_MAX];
+	struct runner *running;
+	size_t runners_used;
+	struct runner runners[BLOCK_THREADS_MAX];
+	const struct runner *shufflers[BLOCK_THREADS_MAX]; /* by thread, while it is at a shuffle */
 	_Alignas(16) char stacks[BLOCK_THREADS_MAX][STACK_BYTES];
 };
 
@@ -38,7 +51,7 @@ static bool has_unstarted(const struct machine *machine)
 	return machine->next_thread.y < machine->block.block_size.y;
 }
 
-static void lane_main(void)
+static void runner_main(void)
 {
 	struct machine *machine = own_machine;
 
@@ -56,44 +69,86 @@ static void lane_main(void)
 	}
 }
 
+static void stop_thread(struct machine *machine, enum stop stop)
+{
+	struct dim thread = machine->block.thread;
+
+	machine->running->stop = stop;
+	fibre_switch(&machine->running->fibre, &machine->scheduler);
+	machine->block.thread = thread;
+}
+
 static void stop_at_barrier(struct cpu_block *block)
 {
-	struct machine *machine = (struct machine *)block;
-	struct dim thread = block->thread;
+	stop_thread((struct machine *)block, AT_BARRIER);
+}
 
-	machine->running->stopped = true;
-	fibre_switch(&machine->running->fibre, &machine->scheduler);
-	block->thread = thread;
+static u32 stop_at_shuffle(struct cpu_block *block, u32 word, u32 lane_mask)
+{
+	struct machine *machine = (struct machine *)block;
+	struct runner *runner = machine->running;
+
+	runner->thread = block->thread.y * block->block_size.x + block->thread.x;
+	runner->partner = runner->thread ^ lane_mask % WARP_LANES;
+	runner->offered = word;
+	machine->shufflers[runner->thread] = runner;
+	stop_thread(machine, AT_SHUFFLE);
+	machine->shufflers[runner->thread] = NULL;
+	return runner->received;
 }
 
 static void resume(struct machine *machine, size_t index)
 {
-	struct lane *lane = &machine->lanes[index];
+	struct runner *runner = &machine->runners[index];
 
-	if (!lane->made)
-		fibre_init(&lane->fibre, machine->stacks[index], STACK_BYTES, lane_main);
-	lane->made = true;
-	lane->stopped = false;
-	machine->running = lane;
-	fibre_switch(&machine->scheduler, &lane->fibre);
+	if (!runner->made)
+		fibre_init(&runner->fibre, machine->stacks[index], STACK_BYTES, runner_main);
+	runner->made = true;
+	runner->stop = NOT_STOPPED;
+	machine->running = runner;
+	fibre_switch(&machine->scheduler, &runner->fibre);
+}
+
+/* Returns whether there was any. */
+static bool resume_those_at(struct machine *machine, enum stop stop)
+{
+	bool resumed = false;
+
+	for (size_t i = 0; i < machine->runners_used; i++) {
+		if (machine->runners[i].stop == stop) {
+			resume(machine, i);
+			resumed = true;
+		}
+	}
+	return resumed;
+}
+
+/* A GPU gives an undefined word from a lane that takes no part. Here that is a crash. */
+static void trade_words(struct machine *machine)
+{
+	for (size_t i = 0; i < machine->runners_used; i++) {
+		struct runner *runner = &machine->runners[i];
+
+		if (runner->stop != AT_SHUFFLE)
+			continue;
+		if (!machine->shufflers[runner->partner]) {
+			fprintf(stderr, "softgpu: %s: thread %u shuffles without thread %u\n",
+				machine->launch->kernel->name, runner->thread, runner->partner);
+			abort();
+		}
+		runner->received = machine->shufflers[runner->partner]->offered;
+	}
 }
 
 static void run_threads(struct machine *machine)
 {
-	size_t used = 0;
-
+	machine->runners_used = 0;
 	machine->next_thread = (struct dim){ 0, 0 };
 	while (has_unstarted(machine))
-		resume(machine, used++);
-	for (bool resumed = true; resumed;) {
-		resumed = false;
-		for (size_t i = 0; i < used; i++) {
-			if (machine->lanes[i].stopped) {
-				resume(machine, i);
-				resumed = true;
-			}
-		}
-	}
+		resume(machine, machine->runners_used++);
+	do
+		trade_words(machine);
+	while (resume_those_at(machine, AT_SHUFFLE) || resume_those_at(machine, AT_BARRIER));
 }
 
 static struct machine *this_machine(void)
@@ -119,7 +174,8 @@ void launch_run(const struct launch *launch)
 	machine->launch = launch;
 	*block = (struct cpu_block){ .block_size = launch->block,
 				     .grid_size = launch->grid,
-				     .barrier = stop_at_barrier };
+				     .barrier = stop_at_barrier,
+				     .shuffle = stop_at_shuffle };
 	for (block->block.y = 0; block->block.y < launch->grid.y; block->block.y++) {
 		for (block->block.x = 0; block->block.x < launch->grid.x; block->block.x++) {
 			launch->kernel->enter_block(block, &launch->marks);
