@@ -1,0 +1,174 @@
+/*
+ * A libcuda that wraps another and spoils one output of one kernel, wherever that is copied back.
+ * $TAMPER is `KERNEL OUTPUT HOW NUMBER`. OUTPUT counts the pointers that begin the kernel's
+ * arguments, from 0, and is taken from the first launch that has it. HOW is one of:
+ *
+ *	flip	flips bit NUMBER, counted back from the end
+ *	set	sets the last word to NUMBER
+ *	swap	swaps the first two tiles of 4 by 4 words, in rows of NUMBER words
+ *	stale	gives every copy the data of the first one
+ *
+ * $TAMPER_VERSIONS is `MAJOR MINOR DRIVER`: the compute capability and driver version to claim.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "payloads/faults/faults.h"
+#include "protocol/util.h"
+
+#define TILE 4
+
+struct driver real;
+
+static char kernel[64];
+static unsigned long output_index, number;
+static unsigned long major, minor, driver_version;
+static void (*spoil)(uint32_t *words, size_t count);
+static CUfunction target;
+static CUdeviceptr output;
+static bool overwritten; /* by another kernel */
+
+static void require(bool condition, const char *what)
+{
+	if (condition)
+		return;
+	fprintf(stderr, "tamper: wanted %s\n", what);
+	abort();
+}
+
+static void flip(uint32_t *words, size_t count)
+{
+	require(number / 32 < count, "a bit inside the output");
+	words[count - 1 - number / 32] ^= 1U << (31 - number % 32);
+}
+
+static void set(uint32_t *words, size_t count)
+{
+	words[count - 1] = number;
+}
+
+static void swap(uint32_t *words, size_t count)
+{
+	require(number >= 2 * TILE && TILE * number <= count, "two tiles inside the output");
+	for (size_t i = 0; i < TILE * TILE; i++) {
+		uint32_t *left = &words[i / TILE * number + i % TILE], word = *left;
+
+		*left = left[TILE];
+		left[TILE] = word;
+	}
+}
+
+static void stale(uint32_t *words, size_t count)
+{
+	static uint32_t *first;
+	static size_t first_count;
+
+	if (!first) {
+		first = malloc(count * sizeof(*words));
+		require(first, "memory");
+		first_count = count;
+		memcpy(first, words, count * sizeof(*words));
+	}
+	memcpy(words, first, min_u64(count, first_count) * sizeof(*words));
+}
+
+/* Each of these takes a word from *@text. */
+static void take_word(const char **text, char *word, size_t size)
+{
+	size_t length = strcspn(*text, " ");
+
+	snprintf(word, size, "%.*s", (int)length, *text);
+	*text += length + strspn(*text + length, " ");
+}
+
+static unsigned long take_number(const char **text)
+{
+	char word[32];
+
+	take_word(text, word, sizeof(word));
+	return strtoull(word, NULL, 0);
+}
+
+static void read_tampering(const char *text)
+{
+	static const struct {
+		const char *name;
+		void (*spoil)(uint32_t *words, size_t count);
+	} ways[] = { { "flip", flip }, { "set", set }, { "swap", swap }, { "stale", stale } };
+	char how[16];
+
+	take_word(&text, kernel, sizeof(kernel));
+	output_index = take_number(&text);
+	take_word(&text, how, sizeof(how));
+	number = take_number(&text);
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++)
+		if (!strcmp(how, ways[i].name))
+			spoil = ways[i].spoil;
+	require(spoil, "flip, set, swap or stale");
+}
+
+CUresult cuInit(unsigned int flags)
+{
+	const char *tampering = getenv("TAMPER"), *versions = getenv("TAMPER_VERSIONS");
+
+	require(!driver_load(&real, "TAMPER_DRIVER"), "a driver in $TAMPER_DRIVER");
+	if (tampering)
+		read_tampering(tampering);
+	if (versions) {
+		major = take_number(&versions);
+		minor = take_number(&versions);
+		driver_version = take_number(&versions);
+	}
+	return real.cuInit(flags);
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+	*version = driver_version;
+	return driver_version ? CUDA_SUCCESS : real.cuDriverGetVersion(version);
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+	CUresult result = real.cuDeviceGetAttribute(value, attribute, device);
+
+	if (major && attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+		*value = major;
+	if (major && attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+		*value = minor;
+	return result;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+	CUresult result = real.cuModuleGetFunction(function, module, name);
+
+	if (!result && !strcmp(name, kernel))
+		target = *function;
+	return result;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned int grid_x, unsigned int grid_y,
+			unsigned int grid_z, unsigned int block_x, unsigned int block_y,
+			unsigned int block_z, unsigned int shared, CUstream stream, void **params,
+			void **extra)
+{
+	const CUdeviceptr *pointers = params[0];
+
+	if (function == target && !output)
+		output = pointers[output_index];
+	if (function == target || pointers[0] == output)
+		overwritten = function != target;
+	return real.cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z,
+				   shared, stream, params, extra);
+}
+
+CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes)
+{
+	CUresult result = real.cuMemcpyDtoH(to, from, bytes);
+
+	if (!result && from == output && !overwritten)
+		spoil(to, bytes / sizeof(uint32_t));
+	return result;
+}
