@@ -9,7 +9,7 @@ VM_PACKAGES := libvirt libvirt-qemu libxml-2.0
 
 $(OBJ)/host-runner/%.o tidy/host-runner/%: DIR_CFLAGS = $(RUNNER_CFLAGS)
 $(OBJ)/host-runner/vm/%.o tidy/host-runner/vm/%: \
-	DIR_CFLAGS = $(GLIB_CFLAGS) $(call pkg_cflags,$(VM_PACKAGES))
+	DIR_CFLAGS = $(RUNNER_CFLAGS) $(call pkg_cflags,$(VM_PACKAGES))
 
 RUNNER_FOLDERS := base cli config journal plan report schedule stats target
 $(RUNNER_PARTS): $(call objects,$(filter-out %/main.c,\
@@ -22,7 +22,7 @@ $(RUNNER): $(OBJ)/host-runner/cli/main.o $(RUNNER_PARTS) $(PROTOCOL)
 
 $(VM): $(call objects,$(wildcard host-runner/vm/*.c)) $(RUNNER_PARTS) $(PROTOCOL)
 	@mkdir -p $(@D)
-	$(LINK) $(GLIB_LIBS) $(call pkg_libs,$(VM_PACKAGES))
+	$(LINK) $(RUNNER_LIBS) $(call pkg_libs,$(VM_PACKAGES))
 
 # The report's style sheet is built into the runner.
 $(OBJ)/host-runner/report/html.o: host-runner/report/page.css

@@ -26,7 +26,7 @@ int command_doctor(struct invocation *invocation, GError **error)
 int command_clean(struct invocation *invocation, GError **error)
 {
 	g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(g_free);
-	const struct guest bare = { .uri = json_text(invocation->flags, "connect") };
+	const struct guest bare = { 0 };
 
 	FOR_EACH(const char, name, invocation->operands)
 		records_add(records, "NAME value=%s", name);

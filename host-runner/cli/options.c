@@ -64,7 +64,7 @@ static const struct flag {
 	{ "on", "TARGET", "A guest file, demo, domain:NAME, socket:PATH, command:CMD or local",
 	  PLANS | SHELL | DOCTOR, .repeats = true },
 	{ "connect", "URI", "The libvirt connection, or `private` for a daemon of the guest's own",
-	  PLANS | SHELL | DOCTOR | CLEAN },
+	  PLANS | SHELL | DOCTOR },
 	{ "timeout", "D", "A case's total deadline (10m)", PLANS },
 	{ "stall", "D", "The longest time without progress (10s)", PLANS },
 	{ "late-xid", "D", "How long to listen for an Xid after a failed canary (50s)", PLANS },

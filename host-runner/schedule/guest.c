@@ -73,11 +73,14 @@ void lane_shut_down(struct lane *lane)
 	if (!target_stop(lane->target, lane->keeps)) {
 		message = g_strdup_printf("guest %s (domain %s) would not die: %s",
 					  lane->batch->guest->name, lane->target->domain,
-					  lane->target->error ?: "its helper process hung");
+					  lane->target->leftover ?: "its helper process hung");
 		run_add_finding(run, lane->batch->arm,
 				finding_new("setup", "setup:teardown", message,
 					    "once it can be ended, `gpuvet clean` removes it"));
 		lane->stuck = lane->target->devices->len || lane->own_gpu->len;
+	} else if (lane->target->leftover) {
+		run_warn(run, "guest %s left something for `gpuvet clean` to remove: %s",
+			 lane->batch->guest->name, lane->target->leftover);
 	}
 	hostlog_drain();
 	run_end(run, step);

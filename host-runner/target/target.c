@@ -38,6 +38,7 @@ void target_free(struct target *target)
 	g_free(target->uri);
 	g_free(target->error);
 	g_free(target->ways_tried);
+	g_free(target->leftover);
 	g_free(target->loss);
 	g_ptr_array_unref(target->devices);
 	g_string_free(target->last_words, true);

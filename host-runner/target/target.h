@@ -32,6 +32,7 @@ struct target {
 	uint64_t qemu_pid;
 	GPtrArray *devices; /* PCI addresses and mdev UUIDs */
 	char *error, *ways_tried;
+	char *leftover; /* why something could not be removed */
 	bool lost, panicked, rebooted, dumped, gone;
 	char *loss;
 	GString *last_words; /* the end of its console, or of what its command printed */

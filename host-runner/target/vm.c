@@ -131,6 +131,11 @@ static void on_tried(struct target *target, const struct record *record)
 	set_text(&target->ways_tried, record, "message");
 }
 
+static void on_left(struct target *target, const struct record *record)
+{
+	set_text(&target->leftover, record, "message");
+}
+
 static void on_dumped(struct target *target, const struct record *record)
 {
 	target->dumped = true;
@@ -150,6 +155,7 @@ void vm_take_line(void *target, char *line, size_t length)
 		{ "DOMAIN", on_domain }, { "DEVICE", on_device }, { "FACT", on_fact },
 		{ "LOG", on_log },	 { "EVENT", on_event },	  { "ERROR", on_error },
 		{ "TRIED", on_tried },	 { "DUMPED", on_dumped }, { "GONE", on_gone },
+		{ "LEFT", on_left },
 	};
 	struct record record;
 

@@ -1,0 +1,143 @@
+#include "host-runner/vm/connection.h"
+
+#include <string.h>
+
+#include "host-runner/vm/xml.h"
+
+#define OPEN_S 30
+#define KEEPALIVE_S 3
+#define KEEPALIVE_COUNT 5
+
+static void ignore_error(void *unused, virError *error)
+{
+}
+
+static void *run_events(void *unused)
+{
+	while (!virEventRunDefaultImpl())
+		;
+	return NULL;
+}
+
+void connection_init(void)
+{
+	virInitialize();
+	virSetErrorFunc(NULL, ignore_error);
+	virEventRegisterDefaultImpl();
+	g_thread_unref(g_thread_new("events", run_events, NULL));
+}
+
+/* Left to its thread, if that never comes back. */
+struct attempt {
+	char *uri, *cause;
+	virConnect *connection;
+	GAsyncQueue *done;
+};
+
+static void *try_open(void *data)
+{
+	struct attempt *attempt = data;
+
+	attempt->connection = virConnectOpen(attempt->uri);
+	attempt->cause = g_strdup(virGetLastErrorMessage());
+	if (attempt->connection)
+		virConnectSetKeepAlive(attempt->connection, KEEPALIVE_S, KEEPALIVE_COUNT);
+	g_async_queue_push(attempt->done, attempt);
+	return NULL;
+}
+
+virConnect *connection_open(const char *uri, GError **error)
+{
+	struct attempt *attempt = g_new0(struct attempt, 1);
+	virConnect *connection;
+
+	attempt->uri = g_strdup(uri);
+	attempt->done = g_async_queue_new();
+	g_thread_unref(g_thread_new("open", try_open, attempt));
+	if (!g_async_queue_timeout_pop(attempt->done, (guint64)OPEN_S * G_USEC_PER_SEC)) {
+		g_set_error(error, GPUVET_ERROR, 0, "libvirt at %s did not answer within %d s",
+			    uri ?: "its default URI", OPEN_S);
+		return NULL;
+	}
+	connection = attempt->connection;
+	if (!connection)
+		g_set_error(error, GPUVET_ERROR, 0, "cannot connect to libvirt at %s: %s",
+			    uri ?: "its default URI", attempt->cause);
+	g_async_queue_unref(attempt->done);
+	g_free(attempt->uri);
+	g_free(attempt->cause);
+	g_free(attempt);
+	return connection;
+}
+
+static GUri *parse_uri(virConnect *connection)
+{
+	g_autofree char *uri = virConnectGetURI(connection);
+
+	return g_uri_parse(uri ?: "", G_URI_FLAGS_PARSE_RELAXED, NULL);
+}
+
+bool connection_is_system(virConnect *connection)
+{
+	g_autoptr(GUri) uri = parse_uri(connection);
+
+	return uri && !strcmp(g_uri_get_path(uri), "/system");
+}
+
+bool connection_is_remote(virConnect *connection)
+{
+	g_autofree char *uri = virConnectGetURI(connection);
+
+	return uri_is_remote(uri);
+}
+
+bool connection_has_kvm(virConnect *connection)
+{
+	g_autofree char *text = virConnectGetCapabilities(connection);
+	g_autoptr(xmlDoc) capabilities = xml_parse(text ?: "", "capabilities", NULL);
+
+	return capabilities && xml_find(xmlDocGetRootElement(capabilities),
+					"guest/arch[@name='x86_64']/domain[@type='kvm']");
+}
+
+/* A session daemon that is named by its socket is taken to keep its files beside it. */
+static char *session_file(virConnect *connection, const char *home, const char *file)
+{
+	g_autoptr(GUri) uri = parse_uri(connection);
+	const char *query = uri ? g_uri_get_query(uri) : NULL;
+	g_autoptr(GHashTable) params = g_uri_parse_params(query ?: "", -1, "&", 0, NULL);
+	const char *socket = params ? g_hash_table_lookup(params, "socket") : NULL;
+	g_autofree char *folder =
+		socket ? g_path_get_dirname(socket) : g_build_filename(home, "libvirt", NULL);
+
+	return g_build_filename(folder, "qemu", file, NULL);
+}
+
+char *connection_pid_file(virConnect *connection, const char *domain)
+{
+	g_autofree char *file = g_strdup_printf("run/%s.pid", domain);
+
+	if (connection_is_remote(connection))
+		return NULL;
+	return connection_is_system(connection)
+		       ? g_strdup_printf("/run/libvirt/qemu/%s.pid", domain)
+		       : session_file(connection, g_get_user_runtime_dir(), file);
+}
+
+char *connection_log_file(virConnect *connection, const char *domain)
+{
+	g_autofree char *file = g_strdup_printf("log/%s.log", domain);
+
+	if (connection_is_remote(connection))
+		return NULL;
+	return connection_is_system(connection)
+		       ? g_strdup_printf("/var/log/libvirt/qemu/%s.log", domain)
+		       : session_file(connection, g_get_user_cache_dir(), file);
+}
+
+char *version_text(unsigned long version)
+{
+	return version ? g_strdup_printf("%lu.%lu.%lu", version / 1000000, version / 1000 % 1000,
+					 version % 1000)
+		       : g_strdup("not read");
+}

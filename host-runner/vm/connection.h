@@ -1,0 +1,36 @@
+/* Connections to libvirt, which fail in bounded time when its daemon has stopped. */
+#pragma once
+
+#include <libvirt/libvirt.h>
+#include <libvirt/virterror.h>
+
+#include "host-runner/base/base.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(virDomain, virDomainFree)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(virStoragePool, virStoragePoolFree)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(virStorageVol, virStorageVolFree)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(virStream, virStreamFree)
+
+/* Like fail(), with libvirt's last error as the cause. */
+#define virt_fail(error, format, ...) \
+	fail(error, format ": %s", ##__VA_ARGS__, virGetLastErrorMessage())
+
+/* Waits for what another thread or process brings about. */
+#define POLL_UNTIL(condition, limit_ms)                                            \
+	({                                                                         \
+		gint64 until = g_get_monotonic_time() + 1000 * (gint64)(limit_ms); \
+		while (!(condition) && g_get_monotonic_time() < until)             \
+			g_usleep(5000);                                            \
+		(bool)(condition);                                                 \
+	})
+
+void connection_init(void);
+/* @uri may be NULL, for libvirt's default. */
+virConnect *connection_open(const char *uri, GError **error);
+bool connection_is_system(virConnect *connection);
+bool connection_is_remote(virConnect *connection);
+bool connection_has_kvm(virConnect *connection);
+/* Where the daemon keeps a domain's files; NULL if that is on another machine. */
+char *connection_pid_file(virConnect *connection, const char *domain);
+char *connection_log_file(virConnect *connection, const char *domain);
+char *version_text(unsigned long version);

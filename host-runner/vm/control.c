@@ -1,0 +1,88 @@
+#include "host-runner/vm/control.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "host-runner/base/text.h"
+#include "protocol/record.h"
+
+#define CONTROL_FD 3
+
+static _Atomic enum ending ending;
+static atomic_bool reached;
+static GAsyncQueue *dumps; /* paths, and then an empty one */
+
+void say(const char *format, ...)
+{
+	static GMutex mutex;
+	g_autofree char *record = NULL;
+	va_list args;
+
+	va_start(args, format);
+	record = record_vprint(format, args);
+	va_end(args);
+	g_mutex_lock(&mutex);
+	dprintf(CONTROL_FD, "%s\n", record);
+	g_mutex_unlock(&mutex);
+}
+
+static void take_line(void *unused, char *line, size_t length)
+{
+	struct record record;
+
+	if (record_parse(&record, line))
+		return;
+	if (record_is(&record, "REACHED"))
+		reached = true;
+	else if (record_is(&record, "DUMP"))
+		g_async_queue_push(dumps, g_strdup(record_text(&record, "path")));
+	else if (record_is(&record, "KEEP"))
+		ending = ENDING_KEEP;
+	else if (record_is(&record, "POWERING_OFF"))
+		ending = ENDING_POWERING_OFF;
+	else if (record_is(&record, "STOP"))
+		ending = ENDING_STOP;
+}
+
+static void *listen_to_runner(void *limit_ms)
+{
+	static struct lines lines = { take_line };
+	char bytes[1024];
+	ssize_t length;
+
+	while (!ending && (length = read(CONTROL_FD, bytes, sizeof(bytes))) > 0)
+		lines_feed(&lines, bytes, length);
+	ending = ending ?: ENDING_STOP;
+	g_async_queue_push(dumps, g_strdup(""));
+	alarm(GPOINTER_TO_SIZE(limit_ms) / 1000);
+	return NULL;
+}
+
+void control_start(uint64_t limit_ms)
+{
+	dumps = g_async_queue_new();
+	g_thread_unref(g_thread_new("control", listen_to_runner, GSIZE_TO_POINTER(limit_ms)));
+}
+
+enum ending control_ending(void)
+{
+	return ending;
+}
+
+bool control_reached(void)
+{
+	return reached;
+}
+
+void control_unreach(void)
+{
+	reached = false;
+}
+
+char *control_next_dump(void)
+{
+	g_autofree char *path = g_async_queue_pop(dumps);
+
+	return *path ? g_steal_pointer(&path) : NULL;
+}

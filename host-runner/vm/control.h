@@ -1,0 +1,22 @@
+/* The records that pass between gpuvet-vm and the runner, on descriptor 3. Any thread may call. */
+#pragma once
+
+#include "host-runner/base/base.h"
+
+enum ending {
+	ENDING_NONE,
+	ENDING_STOP,
+	ENDING_POWERING_OFF, /* the agent has been told to */
+	ENDING_KEEP,
+};
+
+/* Once the runner has asked for an ending, or has gone, this process has @limit_ms left. */
+void control_start(uint64_t limit_ms);
+PRINTF(1, 2) void say(const char *format, ...);
+
+enum ending control_ending(void);
+/* Whether the runner has heard from the agent since the guest last started. */
+bool control_reached(void);
+void control_unreach(void);
+/* Waits for the runner. Returns a path to dump memory to, or NULL at an ending. */
+char *control_next_dump(void);

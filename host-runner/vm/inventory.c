@@ -1,0 +1,93 @@
+#include "host-runner/vm/inventory.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "host-runner/vm/gpu.h"
+
+GPtrArray *sysfs_list(const char *format, ...)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *folder = NULL, *pattern = NULL;
+	va_list args;
+	glob_t found;
+
+	va_start(args, format);
+	folder = g_strdup_vprintf(format, args);
+	va_end(args);
+	pattern = sysfs_path("%s/*", folder);
+	if (glob(pattern, 0, NULL, &found))
+		return names;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		g_ptr_array_add(names, g_path_get_basename(found.gl_pathv[i]));
+	globfree(&found);
+	return names;
+}
+
+char *pci_link(const char *address, const char *link)
+{
+	g_autofree char *path = sysfs_path("bus/pci/devices/%s/%s", address, link);
+	g_autofree char *target = g_file_read_link(path, NULL);
+
+	return target ? g_path_get_basename(target) : NULL;
+}
+
+static void print_mdev_types(const char *address)
+{
+	g_autoptr(GPtrArray) types = sysfs_list("bus/pci/devices/%s/mdev_supported_types", address);
+
+	FOR_EACH(const char, type, types) {
+		g_autofree char *name = pci_read(address, "mdev_supported_types/%s/name", type);
+		g_autofree char *left =
+			pci_read(address, "mdev_supported_types/%s/available_instances", type);
+		g_autoptr(GPtrArray) made = sysfs_list(
+			"bus/pci/devices/%s/mdev_supported_types/%s/devices", address, type);
+
+		printf("         { \"pci\": \"%s\", \"mdev_type\": \"%s\" }  %s, room for %s\n",
+		       address, type, name ?: type, left ?: "(not read)");
+		FOR_EACH(const char, uuid, made)
+			printf("         { \"mdev\": \"%s\" }  %s\n", uuid, name ?: type);
+	}
+}
+
+/* Under a heading, each line of the file is `ID : NAME`. */
+static void print_vgpu_types(const char *address)
+{
+	g_autofree char *path =
+		sysfs_path("bus/pci/devices/%s/nvidia/creatable_vgpu_types", address);
+	g_autofree char *text = NULL;
+	g_auto(GStrv) lines =
+		g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", "\n", 0);
+
+	for (char **line = lines; *line; line++) {
+		g_auto(GStrv) parts = g_strsplit(*line, ":", 2);
+
+		if (g_ascii_isdigit(*g_strstrip(*line)) && parts[1])
+			printf("         { \"pci\": \"%s\", \"vgpu_type\": %s }  %s\n", address,
+			       g_strstrip(parts[0]), g_strstrip(parts[1]));
+	}
+}
+
+unsigned int inventory_print(void)
+{
+	g_autoptr(GPtrArray) addresses = sysfs_list("bus/pci/devices");
+	unsigned int count = 0;
+
+	FOR_EACH(const char, address, addresses) {
+		g_autofree char *class = pci_read(address, "class"),
+				*vendor = pci_read(address, "vendor");
+		g_autofree char *device = pci_read(address, "device"),
+				*driver = pci_link(address, "driver");
+		g_autofree char *group = pci_link(address, "iommu_group");
+
+		if (!g_str_has_prefix(class ?: "", "0x03") || g_strcmp0(vendor, "0x10de"))
+			continue;
+		count++;
+		printf("gpu      { \"pci\": \"%s\" }  NVIDIA device %s, driver %s, IOMMU group %s\n",
+		       address, device ?: "(not read)", driver ?: "none", group ?: "none");
+		print_mdev_types(address);
+		print_vgpu_types(address);
+	}
+	return count;
+}

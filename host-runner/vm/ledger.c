@@ -1,0 +1,130 @@
+#include "host-runner/vm/ledger.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host-runner/base/lock.h"
+#include "host-runner/base/text.h"
+#include "protocol/record.h"
+
+#define SUFFIX ".ledger"
+
+const char *ledger_home(void)
+{
+	return g_getenv("GPUVET_TMPDIR") ?: "/var/tmp";
+}
+
+static char *path_of(const char *name)
+{
+	return g_strconcat(ledger_home(), "/", name, SUFFIX, NULL);
+}
+
+static struct ledger *new_named(char *name)
+{
+	struct ledger *ledger = g_new0(struct ledger, 1);
+
+	ledger->name = name;
+	ledger->mdevs = g_ptr_array_new_with_free_func(g_free);
+	ledger->functions = g_ptr_array_new_with_free_func(g_free);
+	return ledger;
+}
+
+struct ledger *ledger_new(void)
+{
+	struct ledger *ledger = new_named(g_strdup_printf("gpuvet-%08x", g_random_int()));
+
+	lock_take("ledger", ledger->name);
+	return ledger;
+}
+
+bool ledger_save(const struct ledger *ledger, GError **error)
+{
+	g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *path = path_of(ledger->name), *text = NULL;
+
+	records_add(records, "GUEST uri=%s folder=%s pool=%s borrowed=%s domain=%d kept=%d",
+		    ledger->uri, ledger->folder, ledger->pool, ledger->borrowed, ledger->has_domain,
+		    ledger->kept);
+	records_add(records, "DAEMON pid=%d birth=%s", ledger->daemon.pid, ledger->daemon.birth);
+	records_add(records, "QEMU pid=%d birth=%s", ledger->qemu.pid, ledger->qemu.birth);
+	FOR_EACH(const char, uuid, ledger->mdevs)
+		records_add(records, "MDEV id=%s", uuid);
+	FOR_EACH(const char, address, ledger->functions)
+		records_add(records, "FUNCTION id=%s", address);
+	g_ptr_array_add(records, g_strdup(""));
+	g_ptr_array_add(records, NULL);
+	text = g_strjoinv("\n", (char **)records->pdata);
+	return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
+					error);
+}
+
+void ledger_remove(const struct ledger *ledger)
+{
+	g_autofree char *path = path_of(ledger->name);
+
+	g_unlink(path);
+}
+
+static char *copy_or_null(const struct record *record, const char *key)
+{
+	return *record_text(record, key) ? g_strdup(record_text(record, key)) : NULL;
+}
+
+static void take_record(struct ledger *ledger, const struct record *record)
+{
+	struct process *process = record_is(record, "QEMU") ? &ledger->qemu : &ledger->daemon;
+
+	if (record_is(record, "GUEST")) {
+		ledger->uri = copy_or_null(record, "uri");
+		ledger->folder = copy_or_null(record, "folder");
+		ledger->pool = copy_or_null(record, "pool");
+		ledger->borrowed = copy_or_null(record, "borrowed");
+		ledger->has_domain = record_u64(record, "domain");
+		ledger->kept = record_u64(record, "kept");
+	} else if (record_get(record, "pid")) {
+		process->pid = (int)record_u64(record, "pid");
+		g_strlcpy(process->birth, record_text(record, "birth"), sizeof(process->birth));
+	} else {
+		g_ptr_array_add(record_is(record, "MDEV") ? ledger->mdevs : ledger->functions,
+				g_strdup(record_text(record, "id")));
+	}
+}
+
+/* The folder is open to all, and a ledger names things to remove: only one's own is trusted. */
+static struct ledger *load_orphan(const char *name)
+{
+	g_autofree char *path = path_of(name), *text = NULL;
+	g_auto(GStrv) lines = NULL;
+	struct ledger *ledger;
+	struct record record;
+	GStatBuf status;
+
+	if (g_lstat(path, &status) || !S_ISREG(status.st_mode) || status.st_uid != geteuid() ||
+	    lock_take("ledger", name) < 0 || !g_file_get_contents(path, &text, NULL, NULL))
+		return NULL;
+	ledger = new_named(g_strdup(name));
+	lines = g_strsplit(text, "\n", 0);
+	for (char **line = lines; *line; line++)
+		if (!record_parse(&record, *line))
+			take_record(ledger, &record);
+	return ledger;
+}
+
+GPtrArray *ledger_orphans(void)
+{
+	g_autoptr(GDir) home = g_dir_open(ledger_home(), 0, NULL);
+	GPtrArray *ledgers = g_ptr_array_new();
+	const char *file;
+
+	while (home && (file = g_dir_read_name(home))) {
+		g_autofree char *name = g_strndup(file, strcspn(file, "."));
+		struct ledger *ledger = g_pattern_match_simple("gpuvet-????????" SUFFIX, file)
+						? load_orphan(name)
+						: NULL;
+
+		if (ledger)
+			g_ptr_array_add(ledgers, ledger);
+	}
+	return ledgers;
+}

@@ -1,0 +1,33 @@
+/*
+ * What has been made for one guest. Each thing is written down before it is made, so one routine
+ * takes it all away again, whether at the end of a run or, after a kill, in `gpuvet clean`.
+ */
+#pragma once
+
+#include "host-runner/vm/connection.h"
+#include "host-runner/vm/process.h"
+
+struct ledger {
+	char *name; /* of the domain and the storage pool */
+	char *uri;
+	char *folder;	/* a private daemon's */
+	char *pool;	/* the pool's path */
+	char *borrowed; /* the user's running domain, which we gave a channel */
+	bool has_domain, kept;
+	struct process daemon, qemu;
+	GPtrArray *mdevs, *functions;
+};
+
+/* $GPUVET_TMPDIR or /var/tmp: it holds the ledgers, and outlives a reboot. */
+const char *ledger_home(void);
+/* A new one, which `gpuvet clean` leaves alone while this process lives. */
+struct ledger *ledger_new(void);
+bool ledger_save(const struct ledger *ledger, GError **error);
+void ledger_remove(const struct ledger *ledger);
+/* This user's ledgers whose process has gone. */
+GPtrArray *ledger_orphans(void);
+
+/* In undo.c. @connection is NULL if there is none. */
+bool undo_domain(struct ledger *ledger, virConnect *connection, GError **error);
+/* For after undo_domain(). If it succeeds, the ledger is gone too. */
+bool undo_rest(struct ledger *ledger, virConnect *connection, GError **error);

@@ -1,0 +1,255 @@
+/* One guest's life: boot or borrow it, serve the runner, and take away all that was made. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "host-runner/base/lock.h"
+#include "host-runner/vm/bootstrap.h"
+#include "host-runner/vm/control.h"
+#include "host-runner/vm/daemon.h"
+#include "host-runner/vm/gpu.h"
+#include "host-runner/vm/relay.h"
+#include "host-runner/vm/spec.h"
+#include "host-runner/vm/storage.h"
+#include "host-runner/vm/watch.h"
+#include "protocol/verdict.h"
+
+#define GRACE_MS 2000
+#define GPU_GRACE_MS 30000
+#define TEARDOWN_MS 150000 /* libvirt takes 85 s to give up on a stuck QEMU */
+#define DUMP_VOLUME "memory.dump"
+
+struct machine {
+	const struct spec *spec;
+	struct ledger *ledger;
+	virConnect *connection;
+	virDomain *domain;
+	bool has_devices;
+};
+
+static struct process find_qemu(const struct machine *machine)
+{
+	g_autofree char *path =
+		connection_pid_file(machine->connection, virDomainGetName(machine->domain));
+	g_autofree char *pid = path ? read_line(path) : NULL;
+
+	return process_find((int)g_ascii_strtoull(pid ?: "0", NULL, 10));
+}
+
+static void say_version(const char *name, int (*get)(virConnect *, unsigned long *),
+			virConnect *connection)
+{
+	unsigned long version = 0;
+	g_autofree char *text = version_text(get(connection, &version) ? 0 : version);
+
+	say("FACT name=%s value=%s", name, text);
+}
+
+/* What a booted and a borrowed guest have in common. */
+static bool attend(struct machine *machine, xmlNode *root, GError **error)
+{
+	g_autoptr(GPtrArray) devices = hostdevs_list(root);
+	const char *name = virDomainGetName(machine->domain);
+	bool owned = machine->ledger->has_domain;
+
+	say("DOMAIN name=%s uri=%s owned=%d pid=%d", name, machine->ledger->uri, owned,
+	    find_qemu(machine).pid);
+	FOR_EACH(const char, device, devices)
+		say("DEVICE id=%s", device);
+	machine->has_devices = devices->len;
+	say_version("libvirt", virConnectGetLibVersion, machine->connection);
+	say_version("qemu", virConnectGetVersion, machine->connection);
+	watch_start(machine->domain, owned);
+	bootstrap_start(&machine->spec->guest, machine->domain, root, owned);
+	return relay_start(machine->ledger->uri, name, error);
+}
+
+/* The runner locks the GPUs that it knows of. This also covers a template's, and outlasts a killed
+ * runner. */
+static bool lock_devices(const struct machine *machine, xmlNode *root, GError **error)
+{
+	g_autoptr(GPtrArray) devices = hostdevs_list(root);
+
+	FOR_EACH(const char, device, devices) {
+		int fd = -1;
+
+		if (!connection_is_remote(machine->connection) &&
+		    !POLL_UNTIL(fd >= 0 || (fd = lock_take("device", device)) >= 0 ||
+					control_ending(),
+				GPU_GRACE_MS))
+			return fail(error, "another gpuvet's guest has device %s", device);
+	}
+	return true;
+}
+
+static bool create_domain(struct machine *machine, const struct blueprint *blueprint,
+			  GError **error)
+{
+	g_autofree char *xml = xml_print(blueprint->document);
+	struct ledger *ledger = machine->ledger;
+
+	ledger->has_domain = true;
+	if (!ledger_save(ledger, error))
+		return false;
+	machine->domain = virDomainCreateXML(
+		machine->connection, xml,
+		VIR_DOMAIN_START_PAUSED |
+			(machine->spec->may_keep ? 0 : VIR_DOMAIN_START_AUTODESTROY));
+	if (!machine->domain)
+		return virt_fail(error, "libvirt cannot start the guest");
+	ledger->qemu = find_qemu(machine);
+	say("FACT name=accel value=%s",
+	    xml_find(blueprint->root, "self::*[@type='kvm']") ? "kvm" : "tcg");
+	return ledger_save(ledger, error);
+}
+
+static bool boot(struct machine *machine, GError **error)
+{
+	const struct guest *guest = &machine->spec->guest;
+	struct ledger *ledger = machine->ledger;
+	static struct blueprint blueprint;
+
+	blueprint =
+		(struct blueprint){ guest, ledger->name, storage_path(ledger, machine->connection),
+				    machine->connection };
+	gpus_name(guest->gpus);
+	if (!blueprint_make(&blueprint, error) || !lock_devices(machine, blueprint.root, error))
+		return false;
+	ledger->pool = (char *)blueprint.pool;
+	if (control_ending() || !ledger_save(ledger, error) ||
+	    !storage_create(ledger, machine->connection, blueprint.volumes, error) ||
+	    !gpus_prepare(guest->gpus, ledger, error) || control_ending())
+		return false;
+	return create_domain(machine, &blueprint, error) &&
+	       attend(machine, blueprint.root, error) &&
+	       (!virDomainResume(machine->domain) || virt_fail(error, "cannot let the guest run"));
+}
+
+static bool plug_channel(struct machine *machine, GError **error)
+{
+	struct ledger *ledger = machine->ledger;
+	g_autofree char *uri = g_shell_quote(ledger->uri);
+	g_autofree char *name = g_shell_quote(machine->spec->guest.domain);
+
+	ledger->borrowed = g_strdup(machine->spec->guest.domain);
+	if (!ledger_save(ledger, error))
+		return false;
+	return !virDomainAttachDeviceFlags(machine->domain, CHANNEL_XML, VIR_DOMAIN_AFFECT_LIVE) ||
+	       fail(error,
+		    "cannot plug the channel into the running domain: %s\n"
+		    "add it to the definition, then shut the domain down and start it again:\n"
+		    "echo \"" CHANNEL_XML "\" | virsh -c %s attach-device %s /dev/stdin --config\n",
+		    virGetLastErrorMessage(), uri, name);
+}
+
+static bool borrow(struct machine *machine, GError **error)
+{
+	const struct guest *guest = &machine->spec->guest;
+	g_autoptr(xmlDoc) live = domain_describe(machine->domain, 0, error);
+	int state;
+
+	if (!live)
+		return false;
+	if (guest->gpus->len || guest->qemu_args->len || guest->emulator || guest->memory ||
+	    guest->vcpus)
+		return fail(error,
+			    "domain %s is running, so its hardware cannot be set; "
+			    "shut it down to use it as a template",
+			    guest->domain);
+	if (virDomainGetState(machine->domain, &state, NULL, 0) || state != VIR_DOMAIN_RUNNING)
+		return fail(
+			error,
+			"domain %s is paused, crashed or stopping; `virsh domstate --reason` says which",
+			guest->domain);
+	return (xml_find(xmlDocGetRootElement(live), CHANNEL_PATH) ||
+		plug_channel(machine, error)) &&
+	       attend(machine, xmlDocGetRootElement(live), error);
+}
+
+static bool start(struct machine *machine, GError **error)
+{
+	const struct guest *guest = &machine->spec->guest;
+
+	machine->connection = daemon_connect(machine->ledger, guest->uri, error);
+	if (!machine->connection)
+		return false;
+	if (!guest->domain)
+		return boot(machine, error);
+	machine->domain = virDomainLookupByName(machine->connection, guest->domain);
+	if (!machine->domain)
+		return virt_fail(error, "cannot find domain %s at %s", guest->domain,
+				 machine->ledger->uri);
+	if (virDomainIsActive(machine->domain))
+		return borrow(machine, error);
+	g_clear_pointer(&machine->domain, virDomainFree);
+	return machine->spec->borrow_only ? fail(error, "domain %s is not running", guest->domain)
+					  : boot(machine, error);
+}
+
+/* A guest with a VFIO device can have only its memory dumped. */
+static void dump(const struct machine *machine, const char *path)
+{
+	g_autofree char *there = g_build_filename(machine->ledger->pool, DUMP_VOLUME, NULL);
+	g_autoptr(GError) error = NULL;
+
+	watch_expect_pause(true);
+	if ((!virDomainCoreDump(machine->domain, there, VIR_DUMP_MEMORY_ONLY) ||
+	     virt_fail(&error, "cannot dump the guest's memory")) &&
+	    storage_fetch(machine->ledger, machine->connection, DUMP_VOLUME, path, &error))
+		say("DUMPED");
+	else
+		say("ERROR message=%s", error->message);
+	watch_expect_pause(false);
+}
+
+static void *press_power_button(void *domain)
+{
+	virDomainShutdownFlags(domain, VIR_DOMAIN_SHUTDOWN_ACPI_POWER_BTN);
+	return NULL;
+}
+
+/* Force can wedge a GPU, so the guest first gets time. The request blocks if QEMU is stuck. */
+static void shut_down_gently(const struct machine *machine)
+{
+	if (!machine->domain || !machine->ledger->has_domain)
+		return;
+	if (control_ending() != ENDING_POWERING_OFF) {
+		if (!watch_running())
+			return;
+		g_thread_unref(g_thread_new("shutdown", press_power_button, machine->domain));
+	}
+	POLL_UNTIL(watch_ended(), machine->spec->guest.shutdown_timeout_ms
+					  ?: machine->has_devices ? GPU_GRACE_MS
+								  : GRACE_MS);
+}
+
+static bool tear_down(const struct machine *machine, GError **error)
+{
+	if (!undo_domain(machine->ledger, machine->connection, error))
+		return false;
+	say("GONE");
+	return undo_rest(machine->ledger, machine->connection, error);
+}
+
+int command_run(struct spec *spec)
+{
+	struct machine machine = { spec, ledger_new() };
+	g_autoptr(GError) error = NULL, later = NULL;
+	char *path;
+
+	control_start(TEARDOWN_MS + spec->guest.shutdown_timeout_ms);
+	if (start(&machine, &error)) {
+		for (; (path = control_next_dump()); g_free(path))
+			dump(&machine, path);
+		machine.ledger->kept = control_ending() == ENDING_KEEP;
+		if (machine.ledger->kept &&
+		    (machine.ledger->has_domain || machine.ledger->borrowed))
+			return ledger_save(machine.ledger, NULL) ? EXIT_OK : EXIT_UNTESTED;
+		shut_down_gently(&machine);
+	} else if (error) {
+		say("ERROR message=%s", error->message);
+	}
+	relay_close();
+	if (!tear_down(&machine, &later))
+		say("LEFT message=%s", later->message);
+	return error || later ? EXIT_UNTESTED : EXIT_OK;
+}

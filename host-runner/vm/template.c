@@ -1,0 +1,116 @@
+/* Users' own domains, as templates. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host-runner/vm/blueprint.h"
+
+xmlDoc *domain_describe(virDomain *domain, unsigned int flags, GError **error)
+{
+	g_autofree char *text = virDomainGetXMLDesc(domain, flags);
+
+	if (!text && !virt_fail(error, "cannot read domain %s", virDomainGetName(domain)))
+		return NULL;
+	return xml_parse(text, virDomainGetName(domain), error);
+}
+
+static xmlDoc *load_file(const char *path, GError **error)
+{
+	g_autofree char *text = NULL;
+	g_autoptr(xmlDoc) document =
+		g_file_get_contents(path, &text, NULL, error) ? xml_parse(text, path, error) : NULL;
+
+	if (!document || xml_find(xmlDocGetRootElement(document), "/domain"))
+		return g_steal_pointer(&document);
+	g_set_error(error, GPUVET_ERROR, 0, "%s: its root element is not <domain>", path);
+	return NULL;
+}
+
+xmlDoc *template_load(const struct blueprint *blueprint, GError **error)
+{
+	const struct guest *guest = blueprint->guest;
+	g_autoptr(virDomain) domain = NULL;
+
+	if (guest->xml)
+		return load_file(guest->xml, error);
+	domain = virDomainLookupByName(blueprint->connection, guest->domain);
+	if (!domain && !virt_fail(error, "cannot find domain %s", guest->domain))
+		return NULL;
+	return domain_describe(domain, VIR_DOMAIN_XML_INACTIVE | VIR_DOMAIN_XML_SECURE, error);
+}
+
+static char *volume_path(virConnect *connection, xmlNode *disk)
+{
+	g_autofree char *pool_name = xml_text(disk, "source/@pool");
+	g_autofree char *name = xml_text(disk, "source/@volume");
+	g_autoptr(virStoragePool) pool = connection && pool_name && name
+						 ? virStoragePoolLookupByName(connection, pool_name)
+						 : NULL;
+	g_autoptr(virStorageVol) volume = pool ? virStorageVolLookupByName(pool, name) : NULL;
+
+	return volume ? virStorageVolGetPath(volume) : NULL;
+}
+
+static bool overlay_disk(struct blueprint *blueprint, xmlNode *disk, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(blueprint->guest->xml ?: "/");
+	g_autofree char *source = xml_text(disk, "source/@file|source/@dev")
+					  ?: volume_path(blueprint->connection, disk);
+	g_autofree char *format = xml_text(disk, "driver/@type"),
+			*target = xml_text(disk, "target/@dev");
+	g_autofree char *name = g_strdup_printf("disk%u.qcow2", blueprint->volumes->len);
+	g_autofree char *whole = NULL, *path = NULL;
+
+	if (!source || xml_find(disk, "self::*[@device='lun']|.//encryption"))
+		return fail(error,
+			    "disk %s cannot have a throw-away overlay: it is not a plain file, "
+			    "block device or volume; mark it <readonly/>, or take it out",
+			    target ?: "without a target");
+	whole = g_canonicalize_filename(source, folder);
+	path = blueprint_add_volume(
+		blueprint, (struct volume){ VOLUME_OVERLAY, name, whole, format ?: (char *)"raw" });
+	xml_set(disk, "type", "file");
+	xml_remove(disk, "backingStore|mirror|shareable|transient");
+	xml_put(disk, "<driver name='qemu' type='qcow2' cache='unsafe'/>");
+	xml_put(disk, "<source file='%s'/>", path);
+	return true;
+}
+
+/* libvirt fills a missing NVRAM file from its template, so the user's own becomes that. */
+static void copy_nvram(struct blueprint *blueprint)
+{
+	xmlNode *os = xml_child(blueprint->root, "os"), *nvram;
+	g_autofree char *own = xml_text(os, "nvram/text()|nvram/source/@file");
+	g_autofree char *template = xml_text(os, "nvram/@template");
+	g_autofree char *format = xml_text(os, "nvram/@format");
+	bool remote = blueprint->connection && connection_is_remote(blueprint->connection);
+
+	if (!xml_find(os, "self::*[@firmware='efi']|loader[@type='pflash']") ||
+	    xml_find(os, "loader[@stateless='yes']"))
+		return;
+	nvram = xml_put(os, "<nvram>%s/nvram.fd</nvram>", blueprint->pool);
+	if (own && (remote || !access(own, F_OK) || errno == EACCES))
+		xml_set(nvram, "template", own);
+	else if (template)
+		xml_set(nvram, "template", template);
+	if (format)
+		xml_set(nvram, "format", format);
+}
+
+bool template_detach(struct blueprint *blueprint, GError **error)
+{
+	g_autoptr(GPtrArray) disks = xml_all(
+		blueprint->devices, "disk[source and not(readonly) and not(@device='cdrom')]");
+
+	xml_put(blueprint->root, "<name>%s</name>", blueprint->name);
+	xml_put(blueprint->root, "<title>gpuvet: %s</title>", blueprint->guest->name);
+	xml_remove(blueprint->root, "@id|uuid|genid|sysinfo/system/entry[@name='uuid']|"
+				    "seclabel[@type='dynamic']");
+	xml_remove(blueprint->devices, "graphics/@port|graphics/@autoport|interface/target|"
+				       "channel[@type='unix']/source[@mode='bind']");
+	copy_nvram(blueprint);
+	FOR_EACH(xmlNode, disk, disks)
+		if (!overlay_disk(blueprint, disk, error))
+			return false;
+	return true;
+}

@@ -1,0 +1,61 @@
+/* Taking away what a ledger lists. */
+#include "host-runner/vm/blueprint.h"
+#include "host-runner/vm/daemon.h"
+#include "host-runner/vm/gpu.h"
+#include "host-runner/vm/ledger.h"
+#include "host-runner/vm/storage.h"
+
+static bool is_there(virConnect *connection, const char *name)
+{
+	g_autoptr(virDomain) domain = virDomainLookupByName(connection, name);
+
+	return domain || virGetLastErrorCode() != VIR_ERR_NO_DOMAIN;
+}
+
+/* libvirt can report success while QEMU still holds the GPU, so the process has the last word. */
+bool undo_domain(struct ledger *ledger, virConnect *connection, GError **error)
+{
+	g_autoptr(virDomain) domain = NULL;
+
+	if (!ledger->has_domain)
+		return true;
+	domain = connection ? virDomainLookupByName(connection, ledger->name) : NULL;
+	if (domain)
+		virDomainDestroy(domain);
+	if (ledger->qemu.pid)
+		return process_kill(&ledger->qemu) ||
+		       fail(error, "QEMU (pid %d) is still there, and may hold the GPU",
+			    ledger->qemu.pid);
+	return (ledger->folder && !process_alive(&ledger->daemon)) ||
+	       (connection && !is_there(connection, ledger->name)) ||
+	       fail(error, "libvirt did not remove domain %s", ledger->name);
+}
+
+static bool unplug_channel(const char *name, virConnect *connection, GError **error)
+{
+	g_autoptr(virDomain) domain = virDomainLookupByName(connection, name);
+	g_autoptr(xmlDoc) live = domain ? domain_describe(domain, 0, NULL) : NULL;
+
+	return !live || virDomainIsActive(domain) != 1 ||
+	       !xml_find(xmlDocGetRootElement(live), CHANNEL_PATH) ||
+	       !virDomainDetachDeviceFlags(domain, CHANNEL_XML, VIR_DOMAIN_AFFECT_LIVE) ||
+	       virt_fail(error, "cannot unplug the channel from domain %s", name);
+}
+
+bool undo_rest(struct ledger *ledger, virConnect *connection, GError **error)
+{
+	if (!gpus_release(ledger, error))
+		return false;
+	if (ledger->folder) {
+		if (!daemon_remove(ledger, error))
+			return false;
+	} else if (ledger->pool || ledger->borrowed) {
+		if (!connection || virConnectIsAlive(connection) != 1)
+			return fail(error, "libvirt at %s does not answer", ledger->uri);
+		if (ledger->borrowed ? !unplug_channel(ledger->borrowed, connection, error)
+				     : !storage_remove(ledger, connection, error))
+			return false;
+	}
+	ledger_remove(ledger);
+	return true;
+}
