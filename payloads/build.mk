@@ -87,13 +87,17 @@ PAYLOAD_TEST_TOOLS := $(patsubst %.c,$(OBJ)/%,$(wildcard payloads/tests/tools/*.
 $(PAYLOAD_TEST_TOOLS): %: %.o
 	$(CC) $(GUEST_CFLAGS) -o $@ $^
 
+FAKE_NVML := $(GUEST_OBJ)/tests/nvml/libnvidia-ml.so.1
+$(FAKE_NVML): $(call guest_objects,tests/nvml)
+	$(CC) $(GUEST_CFLAGS) -shared -o $@ $^
+
 include payloads/numeric.mk
 
 PRODUCTS += $(PAYLOADS) $(GUEST_DRIVERS) $(SDK_FILES)
 UNIT_TESTS += $(PAYLOAD_UNIT_TESTS)
-TEST_TOOLS += $(TEST_PAYLOADS) $(PAYLOAD_TEST_TOOLS)
+TEST_TOOLS += $(TEST_PAYLOADS) $(PAYLOAD_TEST_TOOLS) $(FAKE_NVML)
 BENCH_TOOLS += $(PAYLOAD_BENCH_TOOLS)
 
 .PHONY: payloads
 payloads: $(PAYLOADS) $(GUEST_DRIVERS) $(SDK_FILES) $(PAYLOAD_UNIT_TESTS) $(TEST_PAYLOADS) \
-	$(PAYLOAD_TEST_TOOLS) $(PAYLOAD_BENCH_TOOLS)
+	$(PAYLOAD_TEST_TOOLS) $(FAKE_NVML) $(PAYLOAD_BENCH_TOOLS)

@@ -7,7 +7,7 @@
 
 #include "protocol/recorder.h"
 
-#define FAULTS_ENV "GPUVET_FAULTS" /* specifications, with spaces between */
+#define FAULTS_ENV "GPUVET_FAULTS"		 /* specifications, with spaces between */
 #define FAULTS_DRIVER_ENV "GPUVET_FAULTS_DRIVER" /* the library to wrap; else libcuda.so.1 */
 
 struct fault_type {
@@ -15,6 +15,7 @@ struct fault_type {
 	const char *summary;
 	bool softgpu_only;
 	bool reaches_checks; /* it is also in force in the canary and the probe */
+	bool no_kernel;	     /* it strikes other calls than launches, and `after` counts those */
 };
 
 struct fault_spec {

@@ -1,14 +1,17 @@
 /*
  * The driver API with nothing round it. `bare 0` is an empty CUDA process: it makes a context and
  * destroys it. `bare N` also prints the rate of N empty launches, each followed by a synchronise.
+ * `bare N MIB` instead times N copies of that size by each route, named as `copies` names them.
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "payloads/compat/clock.h"
 #include "payloads/cuda/driver.h"
 #include "protocol/payload.h"
 #include "protocol/record.h"
+#include "protocol/util.h"
 
 #define CU(name, ...) check(#name, driver.name(__VA_ARGS__))
 
@@ -41,7 +44,49 @@ static void launch_loop(uint64_t rounds)
 		CU(cuLaunchKernel, function, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
 		CU(cuStreamSynchronize, stream);
 	}
-	printf("%.0f\n", (double)rounds * SECOND / (double)(clock_ns() - start));
+	printf("METRIC name=per_second value=%.0f\n",
+	       (double)rounds * SECOND / (double)(clock_ns() - start));
+}
+
+#define TIME_COPIES(memory, way, name, to, from)                              \
+	do {                                                                  \
+		uint64_t start;                                               \
+                                                                              \
+		CU(name, to, from, bytes);                                    \
+		CU(cuCtxSynchronize);                                         \
+		start = clock_ns();                                           \
+		for (uint64_t i = 0; i < rounds; i++)                         \
+			CU(name, to, from, bytes);                            \
+		CU(cuCtxSynchronize);                                         \
+		printf("METRIC name=%s.%s_gb_per_s value=%g\n", memory, way,  \
+		       (double)bytes *rounds / (double)(clock_ns() - start)); \
+	} while (0)
+
+static void copy_both_ways(const char *memory, void *host, CUdeviceptr device, size_t bytes,
+			   uint64_t rounds)
+{
+	memset(host, 1, bytes);
+	TIME_COPIES(memory, "to_device", cuMemcpyHtoD, device, host);
+	TIME_COPIES(memory, "to_host", cuMemcpyDtoH, host, device);
+}
+
+static void copy_loops(uint64_t rounds, size_t bytes)
+{
+	void *pinned, *pageable = aligned_alloc(4 * KIB, bytes);
+	CUdeviceptr near, far;
+
+	if (!pageable)
+		check("aligned_alloc", CUDA_ERROR_OUT_OF_MEMORY);
+	CU(cuMemAlloc, &near, bytes);
+	CU(cuMemAlloc, &far, bytes);
+	CU(cuMemHostAlloc, &pinned, bytes, 0);
+	copy_both_ways("pinned", pinned, near, bytes, rounds);
+	copy_both_ways("pageable", pageable, near, bytes, rounds);
+	CU(cuMemHostRegister, pageable, bytes, 0);
+	copy_both_ways("registered", pageable, near, bytes, rounds);
+	CU(cuMemHostUnregister, pageable);
+	TIME_COPIES("device", "to_device", cuMemcpyDtoD, far, near);
+	free(pageable);
 }
 
 int main(int argc, char **argv)
@@ -49,10 +94,11 @@ int main(int argc, char **argv)
 	const char *error;
 	CUcontext context;
 	CUdevice device;
-	uint64_t rounds;
+	uint64_t rounds, mib = 0;
 
-	if (argc != 2 || !parse_u64(argv[1], &rounds)) {
-		fputs("usage: bare ROUNDS\n", stderr);
+	if (argc < 2 || argc > 3 || !parse_u64(argv[1], &rounds) ||
+	    (argc == 3 && !parse_u64(argv[2], &mib))) {
+		fputs("usage: bare ROUNDS [MIB]\n", stderr);
 		return 2;
 	}
 	error = driver_load(&driver, PAYLOAD_DRIVER_ENV);
@@ -63,7 +109,9 @@ int main(int argc, char **argv)
 	CU(cuInit, 0);
 	CU(cuDeviceGet, &device, 0);
 	CU(cuCtxCreate, &context, CU_CTX_SCHED_AUTO, device);
-	if (rounds)
+	if (mib)
+		copy_loops(rounds, mib * MIB);
+	else if (rounds)
 		launch_loop(rounds);
 	CU(cuCtxDestroy, context);
 	return EXIT_SUCCESS;

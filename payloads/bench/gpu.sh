@@ -12,29 +12,33 @@ rounds=50000
 missed=0
 unset GPUVET_LIBCUDA
 
-stress_rate() {
-	timeout 60 "$payloads/release-stress" mode=stream shape=single rounds=$rounds marks="$1" |
-		sed -n 's/^METRIC name=stream.per_second value=\([0-9]*\).*/\1/p'
+# Appends the METRIC lines of a command to the file SERIES. Usage: measure SERIES COMMAND...
+measure() {
+	timeout 60 "${@:2}" | sed -n 's/^METRIC name=\([^ ]*\) value=\([^ ]*\).*/\1 \2/p' >>"$figures/$1"
 }
 
-milliseconds() {
+# The same for the time that the whole command takes, under the name "ms".
+measure_time() {
 	local start=${EPOCHREALTIME/[.,]/}
 
-	timeout 60 "$@" >/dev/null
-	echo $(((${EPOCHREALTIME/[.,]/} - start) / 1000))
+	timeout 60 "${@:2}" >/dev/null
+	echo "ms $(((${EPOCHREALTIME/[.,]/} - start) / 1000))" >>"$figures/$1"
 }
 
+# median SERIES NAME
 median() {
-	printf '%s\n' "$@" | sort -n | sed -n "$((($# + 1) / 2))p"
+	awk -v name="$2" '$1 == name { print $2 }' "$figures/$1" | sort -g |
+		sed -n "$(((trials + 1) / 2))p"
 }
 
-# row NAME UNIT FIGURE BARE '>='|'<=' TARGET
+# row NAME UNIT FIGURE BARE LEAST MOST: the bounds are on the ratio, and either may be empty.
 row() {
-	awk -v name="$1" -v unit="$2" -v ours="$3" -v bare="$4" -v way="$5" -v target="$6" 'BEGIN {
+	awk -v name="$1" -v unit="$2" -v ours="$3" -v bare="$4" -v least="$5" -v most="$6" 'BEGIN {
 		ratio = ours / bare
-		met = way == ">=" ? ratio >= target : ratio <= target
-		printf "%-32s %7d %-2s  bare %7d %-2s  ratio %.2f  target %s %.2f  %s\n",
-			name, ours, unit, bare, unit, ratio, way, target, met ? "ok" : "MISSED"
+		met = ratio > 0 && ratio >= least + 0 && (most == "" || ratio <= most)
+		target = most == "" ? ">= " least : least == "" ? "<= " most : least " to " most
+		printf "%-32s %8.1f %-4s  bare %8.1f %-4s  ratio %.2f  target %s  %s\n",
+			name, ours, unit, bare, unit, ratio, target, met ? "ok" : "MISSED"
 		exit !met
 	}' || missed=1
 }
@@ -52,16 +56,32 @@ fi
 # This also warms the JIT cache.
 timeout 60 "$payloads/multikernel" | grep '^DEVICE'
 
-loop=() off=() on=() empty=() whole=()
+figures=$(mktemp -d)
+trap 'rm -r "$figures"' EXIT
 for ((trial = 0; trial < trials; trial++)); do
-	loop+=("$(timeout 60 "$bare" $rounds)")
-	off+=("$(stress_rate off)")
-	on+=("$(stress_rate on)")
-	empty+=("$(milliseconds "$bare" 0)")
-	whole+=("$(milliseconds "$payloads/multikernel")")
+	measure loop "$bare" $rounds
+	for marks in off on; do
+		measure $marks "$payloads/release-stress" mode=stream shape=single rounds=$rounds marks=$marks
+	done
+	measure_time empty "$bare" 0
+	measure_time whole "$payloads/multikernel"
+	measure bare-copies "$bare" 32 64
+	measure copies "$payloads/copies" mode=bandwidth timed=32 timed_mib=64
+	measure bare-large "$bare" 4 256
+	measure vram "$payloads/vram"
 done
 
-row "release-stress, marks off" /s "$(median "${off[@]}")" "$(median "${loop[@]}")" '>=' 0.85
-row "release-stress, marks on" /s "$(median "${on[@]}")" "$(median "${loop[@]}")" '>=' 0.80
-row "multikernel, whole process" ms "$(median "${whole[@]}")" "$(median "${empty[@]}")" '<=' 1.2
+loop=$(median loop per_second)
+row "release-stress, marks off" /s "$(median off stream.per_second)" "$loop" 0.85 ""
+row "release-stress, marks on" /s "$(median on stream.per_second)" "$loop" 0.80 ""
+row "multikernel, whole process" ms "$(median whole ms)" "$(median empty ms)" "" 1.2
+for route in {pinned,registered,pageable}.to_{device,host} device.to_device; do
+	row "copies, $route" GB/s "$(median copies "${route}_gb_per_s")" \
+		"$(median bare-copies "${route}_gb_per_s")" 0.95 1.05
+done
+# A copy reads each byte and writes it, so the memory moves twice as much as is copied.
+traffic=$(median bare-large device.to_device_gb_per_s | awk '{ print 2 * $1 }')
+for pass in fill check; do
+	row "vram, $pass" GB/s "$(median vram ${pass}_gb_per_s)" "$traffic" 0.70 ""
+done
 exit $missed

@@ -101,6 +101,7 @@ static void run(void)
 	begin_driver_step("init", "");
 	payload_open_device();
 	bus_id = payload_bus_id();
+	survey_only(bus_id);
 	judge_survey(bus_id);
 	print_step("init", "ok");
 	record_facts(bus_id);

@@ -73,6 +73,13 @@ static bool starts_with(const char *device, const char *file, const char *prefix
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+static const char *only_gpu;
+
+void survey_only(const char *bus_id)
+{
+	only_gpu = bus_id;
+}
+
 static struct gpus find_gpus(void)
 {
 	DIR *folder = opendir(sysfs(PCI_DEVICES, "", ""));
@@ -80,7 +87,8 @@ static struct gpus find_gpus(void)
 	struct gpus gpus = { 0 };
 
 	while (folder && gpus.count < GPUS_MAX && (entry = readdir(folder)))
-		if (starts_with(entry->d_name, "vendor", "0x10de") &&
+		if ((!only_gpu || !strcmp(entry->d_name, only_gpu)) &&
+		    starts_with(entry->d_name, "vendor", "0x10de") &&
 		    starts_with(entry->d_name, "class", "0x03"))
 			snprintf(gpus.names[gpus.count++], sizeof(gpus.names[0]), "%.31s",
 				 entry->d_name);

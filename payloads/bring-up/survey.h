@@ -5,8 +5,7 @@
 
 enum standing {
 	STANDING_FINE,
-	STANDING_SUSPECT, /* explains a failure; but a driver may mend it on first use, or do
-			     without */
+	STANDING_SUSPECT, /* explains a failure, but a driver may mend it or do without */
 	STANDING_BROKEN,
 };
 
@@ -15,6 +14,8 @@ struct sighting {
 	char text[256]; /* what is there; or what is wrong, and the cure */
 };
 
+/* From now on, other GPUs on the bus are ignored. */
+void survey_only(const char *bus_id);
 struct sighting survey_pci(void);
 struct sighting survey_bars(void);
 struct sighting survey_modules(void);

@@ -25,10 +25,11 @@ static void run(void)
 	for (uint64_t number = 2; number <= contexts && !payload_failed(); number++) {
 		uint64_t start = clock_ns();
 
-		report_activity("between contexts %lu and %lu", number - 1, number);
-		payload_new_context(CU_CTX_SCHED_AUTO);
-		creating += clock_ns() - start;
+		report_activity("at the end of context %lu", number - 1);
+		payload_close_context();
 		report_activity("in context %lu", number);
+		payload_open_context();
+		creating += clock_ns() - start;
 		use_context();
 	}
 	if (payload_failed())

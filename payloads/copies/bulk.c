@@ -10,13 +10,14 @@
 #include "payloads/lib/payload.h"
 #include "payloads/lib/relay.h"
 
-#define EXCESS (4 * KIB + 4) /* what takes a large copy past its round size */
+#define PAGE (4 * KIB)
+#define EXCESS (PAGE + 4) /* what takes a large copy past its round size */
 #define TAIL (2 * EXCESS)
 
 /* Data goes from the host to the device, across it and back. All three share one host side. */
 struct circuit {
-	struct buffer *host;
-	struct buffer near, far;
+	struct buffer *allocation;
+	struct buffer host, near, far;
 	uint32_t stamp;
 };
 
@@ -31,14 +32,16 @@ static struct buffer poisoned_view(const char *name, const struct buffer *host)
 	return view;
 }
 
+/* The host's side starts on a page, as it would in a program that copies for speed. */
 static struct circuit circuit_open(enum memory kind, size_t bytes)
 {
-	struct circuit c = { buffer_create("the host's buffer", bytes, kind),
+	struct circuit c = { buffer_create("the host's buffer", bytes + PAGE, kind),
 			     .stamp = payload_random() };
 
-	c.near = poisoned_view("the first device buffer", c.host);
-	c.far = poisoned_view("the second device buffer", c.host);
-	relay_load(c.host, c.stamp);
+	c.host = buffer_slice(c.allocation, -(uintptr_t)c.allocation->host % PAGE, bytes);
+	c.near = poisoned_view("the first device buffer", &c.host);
+	c.far = poisoned_view("the second device buffer", &c.host);
+	relay_load(&c.host, c.stamp);
 	return c;
 }
 
@@ -46,33 +49,37 @@ static void circuit_close(const struct circuit *c)
 {
 	CU(cuMemFree, device_address(c->near.device));
 	CU(cuMemFree, device_address(c->far.device));
-	buffer_free(c->host);
+	buffer_free(c->allocation);
 }
 
-/* Returns GB/s. Only the tail of a device buffer is checked here; the rest is, back on the host. */
+/*
+ * Copies once, and then @timed times more, and returns the GB/s of those. Only the tail of a device
+ * buffer is checked here; the rest is, back on the host.
+ */
 static double leg(const struct circuit *c, const struct buffer *to, const struct buffer *from,
-		  uint64_t copies)
+		  uint64_t timed)
 {
-	size_t bytes = to->bytes, skipped = to == c->host ? 0 : bytes - TAIL;
+	size_t bytes = to->bytes, skipped = to == &c->host ? 0 : bytes - TAIL;
 	struct buffer checked = buffer_slice(to, skipped, bytes - skipped);
-	struct buffer host_side = buffer_slice(c->host, skipped, bytes - skipped);
-	const char *call = NULL;
+	struct buffer host_side = buffer_slice(&c->host, skipped, bytes - skipped);
+	const char *call;
 	uint64_t start, took;
 
 	report_activity("%zu bytes, from %s memory to %s memory", bytes, memory_name(from->memory),
 			memory_name(to->memory));
-	if (to == c->host)
+	if (to == &c->host)
 		buffer_poison(to);
+	call = copy_bytes(NULL, (struct place){ to }, (struct place){ from }, bytes);
 	context_sync();
 	start = clock_ns();
-	for (uint64_t i = 0; i < copies; i++)
-		call = copy_bytes(NULL, (struct place){ to }, (struct place){ from }, bytes);
+	for (uint64_t i = 0; i < timed; i++)
+		copy_bytes(NULL, (struct place){ to }, (struct place){ from }, bytes);
 	context_sync();
 	took = clock_ns() - start;
-	if (to != c->host)
+	if (to != &c->host)
 		buffer_poison(&host_side);
 	expect_pattern(&checked, call, pattern_word(c->stamp, skipped / sizeof(uint32_t)));
-	return (double)bytes * copies / took;
+	return (double)bytes * timed / took;
 }
 
 /* What the kernel says can be had without swapping. */
@@ -110,9 +117,9 @@ void copy_large(bool pins)
 	if (!has_room(bytes))
 		return;
 	c = circuit_open(pins ? MEMORY_PINNED : MEMORY_PAGEABLE, bytes);
-	leg(&c, &c.near, c.host, 1);
-	leg(&c, &c.far, &c.near, 1);
-	leg(&c, c.host, &c.far, 1);
+	leg(&c, &c.near, &c.host, 0);
+	leg(&c, &c.far, &c.near, 0);
+	leg(&c, &c.host, &c.far, 0);
 	circuit_close(&c);
 }
 
@@ -129,11 +136,11 @@ void measure_bandwidth(bool pins)
 		const char *name = memory_name(kind);
 		double across;
 
-		report_metric(leg(&c, &c.near, c.host, copies), BETTER_HIGHER,
+		report_metric(leg(&c, &c.near, &c.host, copies), BETTER_HIGHER,
 			      "%s.to_device_gb_per_s", name);
 		across = leg(&c, &c.far, &c.near, copies);
-		report_metric(leg(&c, c.host, &c.far, copies), BETTER_HIGHER, "%s.to_host_gb_per_s",
-			      name);
+		report_metric(leg(&c, &c.host, &c.far, copies), BETTER_HIGHER,
+			      "%s.to_host_gb_per_s", name);
 		if (kind == MEMORY_PAGEABLE)
 			report_metric(across, BETTER_HIGHER, "device.to_device_gb_per_s");
 		circuit_close(&c);

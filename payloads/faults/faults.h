@@ -30,10 +30,12 @@ struct stream_state {
 	bool wakeups_lost;
 };
 
-/* A launch, a graph's replay or a stream write, as the faults leave it. */
+/* A call, as the faults leave it. */
 struct strike {
 	struct stream_state *stream;
 	const char *kernel;
+	CUdeviceptr address; /* of an allocation */
+	size_t bytes;	     /* of an allocation or a copy */
 	CUresult result;
 	bool dropped;
 	bool corrupted;
@@ -44,11 +46,24 @@ enum target {
 	TARGET_SUBMISSION, /* a launch, or each replay of a graph that holds it */
 	TARGET_KERNEL,	   /* a launch, which takes the damage into a graph that captures it */
 	TARGET_WRITE,
+	TARGET_JOIN,
+	TARGET_STREAM_WAIT, /* before it begins */
+	TARGET_WAIT,	    /* any kind, once it has its result */
+	TARGET_INIT,
+	TARGET_PROCESS, /* its first context, counted among those of all processes */
+	TARGET_CONTEXT,
+	TARGET_ALLOCATION, /* of device memory, once it is made */
+	TARGET_FREE,	   /* of any memory, before it goes */
+	TARGET_MEMORY_QUERY,
+	TARGET_UPLOAD,
+	TARGET_FEATURE, /* the first call that an optional feature needs */
 };
+
+typedef void effect_function(struct strike *strike);
 
 struct effect {
 	const char *name;
-	void (*strike)(struct strike *strike);
+	effect_function *strike;
 	enum target target;
 	bool uses_gates;
 };
@@ -61,16 +76,42 @@ _Noreturn void faults_abort(const char *what, const char *why);
 #define MUST(name, ...) \
 	(real.name(__VA_ARGS__) ? faults_abort(#name, "the driver refused") : (void)0)
 
+/* Loads the wrapped driver and reads the faults, once. */
+void faults_set_up(void);
 bool fault_in_force(const char *name);
 bool faults_use_gates(void);
 /* A bit for each fault on @target whose `kernel` option takes in @kernel. */
 uint32_t faults_matching(enum target target, const char *kernel);
 /* Counts one more match for each of @faults, and applies those that are due. */
 void faults_strike(uint32_t faults, struct strike *strike);
+/* The same for a call that concerns no kernel. Returns what the faults have made of @strike. */
+struct strike faults_meet(enum target target, struct strike strike);
 
 /* effects.c */
 const struct effect *effect_find(const char *name);
+
+/* state.c */
+/* Opens a file that all processes share, and creates it if need be. */
+int state_open(const char *name);
+/* Adds to a counter that all processes share, and returns its new value. */
+int64_t state_add(const char *name, int64_t amount);
+void gpu_wedge(void);
 bool gpu_is_wedged(void);
+
+/* context.c */
+effect_function wedge_if_orphaned;
+bool context_sleeps(void);
+
+/* leak.c */
+effect_function leak_context, leak_freed;
+
+/* pages.c */
+effect_function keep_freed_pages, alias_pages, unback_page, cross_mapping;
+void pages_allocated(CUdeviceptr address, size_t bytes);
+void pages_freeing(CUdeviceptr address);
+void pages_forget(void);
+void pages_before_launch(CUstream stream);
+void pages_after_launch(CUstream stream);
 
 /* handles.c */
 void handle_set(const void *handle, uintptr_t value);

@@ -1,4 +1,4 @@
-/* The calls that faults strike: launches, graph replays and stream writes. */
+/* The calls that give a stream its work: launches, graph replays, writes, joins and uploads. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,8 +45,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned int grid_x, unsigned int g
 	faults_strike(faults_matching(TARGET_KERNEL, strike.kernel), &strike);
 	if (strike.result || strike.dropped)
 		return strike.result;
+	pages_before_launch(stream);
 	result = real.cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z,
 				     shared, stream, params, extra);
+	pages_after_launch(stream);
 	if (result || !strike.corrupted)
 		return result;
 	memcpy(&output, params[0], sizeof(output));
@@ -102,4 +104,26 @@ CUresult cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_
 	faults_strike(faults_matching(TARGET_WRITE, strike.stream->last_kernel), &strike);
 	return real.cuStreamWriteValue32(stream_observe(stream), shadow_bypass(address), value,
 					 flags);
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned int flags)
+{
+	return faults_meet(TARGET_JOIN, (struct strike){ 0 }).dropped
+		       ? CUDA_SUCCESS
+		       : real.cuStreamWaitEvent(stream, event, flags);
+}
+
+static size_t bytes_uploaded(size_t bytes)
+{
+	return faults_meet(TARGET_UPLOAD, (struct strike){ .bytes = bytes }).bytes;
+}
+
+CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t bytes)
+{
+	return real.cuMemcpyHtoD(to, from, bytes_uploaded(bytes));
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, CUstream stream)
+{
+	return real.cuMemcpyHtoDAsync(to, from, bytes_uploaded(bytes), stream);
 }

@@ -30,8 +30,18 @@ bool host_memory_was_mapped(void)
 
 CUresult cuMemHostAlloc(void **host, size_t bytes, unsigned int flags)
 {
+	CUresult result = real.cuMemHostAlloc(host, bytes, flags);
+
 	mapped = true;
-	return real.cuMemHostAlloc(host, bytes, flags);
+	if (!result)
+		pages_allocated(device_address(*host), bytes);
+	return result;
+}
+
+CUresult cuMemFreeHost(void *host)
+{
+	pages_freeing(device_address(host));
+	return real.cuMemFreeHost(host);
 }
 
 static void add_shadow(void *host, size_t bytes)
@@ -53,8 +63,11 @@ CUresult cuMemHostRegister_v2(void *host, size_t bytes, unsigned int flags)
 {
 	CUresult result = real.cuMemHostRegister(host, bytes, flags);
 
-	mapped |= !result;
-	if (!result && fault_in_force("hidden-marks"))
+	if (result)
+		return result;
+	mapped = true;
+	pages_allocated(device_address(host), bytes);
+	if (fault_in_force("hidden-marks"))
 		add_shadow(host, bytes);
 	return result;
 }
@@ -63,6 +76,7 @@ CUresult cuMemHostUnregister(void *host)
 {
 	struct shadow **link = &shadows, *shadow;
 
+	pages_freeing(device_address(host));
 	pthread_mutex_lock(&lock);
 	while (*link && (*link)->host != host)
 		link = &(*link)->next;

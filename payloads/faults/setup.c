@@ -59,15 +59,20 @@ static void add_fault(const char *text, size_t index)
 		faults_abort(text, "not a fault");
 	if (fault.spec.type->softgpu_only && !dlsym(real.library, "softgpu_hang_next_launch"))
 		faults_abort(text, "this fault needs softgpu");
+	if (fault.effect->target == TARGET_PROCESS)
+		fault.matches = state_add(text, 1) - 1;
 	if (drawn(fault.spec.chance, index))
 		faults[fault_count++] = fault;
 }
 
-static void set_up(void)
+void faults_set_up(void)
 {
-	const char *error = driver_load(&real, FAULTS_DRIVER_ENV), *list = getenv(FAULTS_ENV);
+	const char *error, *list = getenv(FAULTS_ENV);
 	char text[256];
 
+	if (real.library)
+		return;
+	error = driver_load(&real, FAULTS_DRIVER_ENV);
 	if (error)
 		give_up("no-driver", "cannot load the CUDA driver", error);
 	for (size_t index = 0; list && *(list += strspn(list, " ")); index++) {
@@ -77,13 +82,6 @@ static void set_up(void)
 		add_fault(text, index);
 		list += length;
 	}
-}
-
-CUresult cuInit(unsigned int flags)
-{
-	if (!real.library)
-		set_up();
-	return gpu_is_wedged() ? CUDA_ERROR_UNKNOWN : real.cuInit(flags);
 }
 
 bool fault_in_force(const char *name)
@@ -123,4 +121,10 @@ void faults_strike(uint32_t matching, struct strike *strike)
 		    __atomic_fetch_add(&faults[i].matches, 1, __ATOMIC_RELAXED) >=
 			    faults[i].spec.after)
 			faults[i].effect->strike(strike);
+}
+
+struct strike faults_meet(enum target target, struct strike strike)
+{
+	faults_strike(faults_matching(target, NULL), &strike);
+	return strike;
 }

@@ -8,45 +8,36 @@ enum event_state {
 	EVENT_WAKEUP_LOST = 2,
 };
 
-static bool context_sleeps;
-
 void sleep_for_ever(void)
 {
 	for (;;)
 		pause();
 }
 
-CUresult cuCtxCreate_v2(CUcontext *context, unsigned int flags, CUdevice device)
+static CUresult end_wait(CUresult result)
 {
-	CUresult result = real.cuCtxCreate(context, flags, device);
-
-	context_sleeps = flags & CU_CTX_SCHED_BLOCKING_SYNC;
-	if (!result)
-		gates_create();
-	return result;
-}
-
-CUresult cuCtxDestroy_v2(CUcontext context)
-{
-	gates_destroy();
-	return real.cuCtxDestroy(context);
+	return shadows_flush(faults_meet(TARGET_WAIT, (struct strike){ .result = result }).result);
 }
 
 CUresult cuCtxSynchronize(void)
 {
 	CUstream bypass;
 
-	if (context_sleeps && context_wakeups_lost())
+	if (context_sleeps() && context_wakeups_lost())
 		sleep_for_ever();
-	return shadows_flush(context_observe(&bypass) ? real.cuStreamSynchronize(bypass)
-						      : real.cuCtxSynchronize());
+	return end_wait(context_observe(&bypass) ? real.cuStreamSynchronize(bypass)
+						 : real.cuCtxSynchronize());
 }
 
 CUresult cuStreamSynchronize(CUstream stream)
 {
-	if (context_sleeps && stream_state(stream)->wakeups_lost)
+	struct stream_state *state = stream_state(stream);
+
+	if (context_sleeps() && state->wakeups_lost)
 		sleep_for_ever();
-	return shadows_flush(real.cuStreamSynchronize(stream_observe(stream)));
+	if (faults_meet(TARGET_STREAM_WAIT, (struct strike){ state }).dropped)
+		return CUDA_SUCCESS;
+	return end_wait(real.cuStreamSynchronize(stream_observe(stream)));
 }
 
 CUresult cuStreamQuery(CUstream stream)
@@ -60,7 +51,7 @@ CUresult cuEventCreate(CUevent *event, unsigned int flags)
 
 	if (!result)
 		handle_set(*event,
-			   context_sleeps || flags & CU_EVENT_BLOCKING_SYNC ? EVENT_SLEEPS : 0);
+			   context_sleeps() || flags & CU_EVENT_BLOCKING_SYNC ? EVENT_SLEEPS : 0);
 	return result;
 }
 
@@ -75,7 +66,7 @@ CUresult cuEventSynchronize(CUevent event)
 {
 	if (handle_get(event) == (EVENT_SLEEPS | EVENT_WAKEUP_LOST))
 		sleep_for_ever();
-	return shadows_flush(real.cuEventSynchronize(event));
+	return end_wait(real.cuEventSynchronize(event));
 }
 
 CUresult cuEventQuery(CUevent event)

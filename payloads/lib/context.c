@@ -92,7 +92,7 @@ void context_mark_lost(void)
 	lost = true;
 }
 
-void context_close(void)
+void payload_close_context(void)
 {
 	if (lost) {
 		CU_TRY(cuCtxDestroy, context);
@@ -116,7 +116,7 @@ CUcontext payload_context(void)
 
 void payload_new_context(unsigned int flags)
 {
-	context_close();
+	payload_close_context();
 	context_open(flags);
 }
 

@@ -69,7 +69,6 @@ extern const struct kernel *const __start_gpuvet_kernels[], *const __stop_gpuvet
 	for (const struct kernel *const *entry = __start_gpuvet_kernels; \
 	     entry != __stop_gpuvet_kernels; entry++)
 
-void context_close(void);
 /* After a fault, nothing in the context can be read or freed. */
 void context_mark_lost(void);
 enum recorder_call_kind context_wait_kind(void);

@@ -70,6 +70,6 @@ int main(int argc, char **argv)
 		payload_open_context();
 	}
 	payload_def.run();
-	context_close();
+	payload_close_context();
 	payload_exit();
 }

@@ -42,6 +42,8 @@ extern const struct payload_def payload_def;
 void payload_load_driver(void);
 void payload_open_device(void);
 void payload_open_context(void);
+/* All that the context held is gone. One must be open again when @run returns. */
+void payload_close_context(void);
 
 /* A number's value, a choice's index, or for a list a bit for each word given. */
 uint64_t payload_param(const char *name);

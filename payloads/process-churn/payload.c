@@ -1,5 +1,4 @@
-/* One short process of many. A ledger in the working folder numbers them, and holds the baseline.
- */
+/* One short process of many. A ledger in the working folder has their count and the baseline. */
 #include "payloads/lib/payload.h"
 
 #include <unistd.h>

@@ -118,7 +118,7 @@ const struct payload_def payload_def = {
 	.name = "soak",
 	.summary = "A mix of work for a long time, watched for leaks and for slowing down",
 	.params = PARAMS({ "seconds", "How long it runs", .full = 1800, .small = 1, .min = 1,
-			   .max = UINT32_MAX },
+			   .max = 24 * 3600 },
 			 { "windows", "The parts in which latency is reported", .full = 30,
 			   .small = 10, .min = 2 * STREAK, .max = 999 },
 			 { "slowdown", "How many times the first latency is too slow", .full = 3,

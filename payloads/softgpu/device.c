@@ -33,7 +33,7 @@ CUresult soft_cuDeviceGet(CUdevice *device, int ordinal)
 
 CUresult soft_cuDeviceGetCount(int *count)
 {
-	*count = DEVICES;
+	*count = softgpu_is_basic() ? 1 : DEVICES;
 	return CUDA_SUCCESS;
 }
 

@@ -7,12 +7,14 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "payloads/softgpu/hooks.h"
 #include "payloads/softgpu/softgpu.h"
 
 #define LOG_ENV "GPUVET_SOFTGPU_LOG"
+#define RECORD_HEAD "4,0,0,-;" /* what /dev/kmsg puts before a line, and any other file lacks */
 #define XID_PAGE_FAULT 31
 
 __thread bool on_device;
@@ -30,7 +32,8 @@ void softgpu_log_xid(unsigned int xid, const char *text)
 	if (log < 0)
 		return;
 	length = snprintf(line, sizeof(line),
-			  "NVRM: Xid (PCI:%.10s): %u, pid=%d, name=%.15s, %.120s (softgpu)\n",
+			  "%sNVRM: Xid (PCI:%.10s): %u, pid=%d, name=%.15s, %.120s (softgpu)\n",
+			  strcmp(path, "/dev/kmsg") ? RECORD_HEAD : "",
 			  device_bus_id() ?: "0000:00:00", xid, getpid(),
 			  program_invocation_short_name, text);
 	if (write(log, line, length) != length)

@@ -29,7 +29,7 @@ static const char *const mode_names[] = { "default", "created",	     "non-blocki
 					  "mixed",   "local-memory", "threads",	     NULL };
 
 static struct buffer *stages[1 + THREADS_MAX];
-static struct stream *thread_streams[THREADS_MAX];
+static struct stream *lanes[MIXED][LANES], *thread_streams[THREADS_MAX];
 static unsigned int kinds; /* that may be used, from the first */
 
 static struct stream *create_lane(enum mode kind, size_t index)
@@ -42,16 +42,6 @@ static struct stream *create_lane(enum mode kind, size_t index)
 	return stream_create_with_priority(CU_STREAM_NON_BLOCKING, index % 2 ? least : greatest);
 }
 
-static struct stream *lane(enum mode kind, size_t index)
-{
-	static struct stream *lanes[MIXED][LANES];
-	struct stream **slot = &lanes[kind][index % LANES];
-
-	if (!*slot)
-		*slot = kind == DEFAULT ? stream_default() : create_lane(kind, index % LANES);
-	return *slot;
-}
-
 /* Loads the first stage and poisons @count more. Returns the stamp. */
 static uint32_t reset_stages(size_t count)
 {
@@ -62,6 +52,25 @@ static uint32_t reset_stages(size_t count)
 		buffer_poison(stages[i]);
 	context_sync();
 	return stamp;
+}
+
+/* With nothing else under way, a stream that does not work at all is told from a bad join. */
+static void try_alone(struct stream *stream)
+{
+	uint32_t stamp = reset_stages(1), addend = payload_random();
+
+	relay_launch(stream, stages[1], stages[0], addend, 0);
+	stream_sync(stream);
+	expect_pattern(stages[1], "relay", stamp + addend);
+}
+
+static void open_lanes(enum mode kind)
+{
+	for (size_t i = 0; i < LANES && !lanes[kind][i] && !payload_failed(); i++) {
+		report_activity("the first launch on a %s stream", mode_names[kind]);
+		lanes[kind][i] = kind == DEFAULT ? stream_default() : create_lane(kind, i);
+		try_alone(lanes[kind][i]);
+	}
 }
 
 static enum mode kind_of_link(enum mode mode, size_t link)
@@ -86,7 +95,7 @@ static void run_chain(enum mode mode)
 	if (!event && mode != DEFAULT)
 		event = event_create(CU_EVENT_DISABLE_TIMING);
 	for (size_t link = 0; link < LINKS; link++)
-		streams[link] = lane(kind_of_link(mode, link), link);
+		streams[link] = lanes[kind_of_link(mode, link)][link % LANES];
 	for (size_t link = 0; link < LINKS; link++) {
 		describe_link(mode, link);
 		if (link && mode != DEFAULT) {
@@ -115,7 +124,7 @@ static void run_spills(void)
 	for (size_t i = 0; i < count; i++)
 		wanted[i] = pattern_word(stamp, i) * SPILL_WORDS + squares;
 	for (enum mode kind = DEFAULT; kind < kinds; kind++)
-		LAUNCH(lane(kind, 0), spill, threads_for(count), stages[kind + 1]->device,
+		LAUNCH(lanes[kind][0], spill, threads_for(count), stages[kind + 1]->device,
 		       stages[0]->device, count);
 	context_sync();
 	for (enum mode kind = DEFAULT; kind < kinds; kind++) {
@@ -156,6 +165,9 @@ static void run_mode(enum mode mode)
 		run_threads();
 		return;
 	}
+	for (enum mode kind = DEFAULT; kind < kinds; kind++)
+		if (mode == kind || mode >= MIXED)
+			open_lanes(kind);
 	for (uint64_t left = payload_param("rounds"); left && !payload_failed(); left--)
 		if (mode == LOCAL_MEMORY)
 			run_spills();

@@ -56,6 +56,23 @@ data_rows() {
 	data_rows early-release | for_each_row reports
 }
 
+@test "each virtualization payload checks its kernels' output, in every mode" {
+	cd "$BATS_TEST_TMPDIR"
+	{
+		printf 'wrong-result|%s|kind=wrong-result subject=relay \n' bring-up {process,context}-churn \
+			concurrent soak illegal-access copies "busy work="{launches,kernels,copies} \
+			"alloc-churn mode="{device,pinned,registered} \
+			"capabilities mode="{managed-memory,virtual-memory,memory-pools,peer-access}
+		# Each stream is first tried alone, with one launch.
+		printf 'wrong-result,after=3|streams mode=%s|kind=wrong-result subject=relay .*link 1 of 8\n' \
+			default created non-blocking priority
+		echo 'wrong-result,kernel=spill|streams|kind=wrong-result subject=spill detail=local-memory '
+		echo 'wrong-result|streams mode=threads|kind=wrong-result subject=relay detail=threads '
+		echo 'false-completion,kernel=check|vram|kind=false-completion subject=check '
+		echo 'false-completion,kernel=fill,after=3|vram|kind=wrong-result subject=fill .*write was lost'
+	} | for_each_row reports
+}
+
 @test "each stall leaves its own picture in the recorder" {
 	for_each_row hangs <<-'EOF'
 		release-stall,kernel=saxpy|multikernel|unseen=1 unstarted=0 unfinished=0 next=saxpy|call=cuCtxSynchronize kind=spin|^POLL pending|freed=0

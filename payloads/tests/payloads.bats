@@ -4,7 +4,8 @@
 load common
 
 @test "every payload passes with marks on and off, DEVICE first and STATUS last" {
-	for file in "$LIBEXEC"/payloads/{canary,probe,multikernel,transformer,release-stress,wait-modes}; do
+	cd "$BATS_TEST_TMPDIR"
+	for file in "$LIBEXEC"/payloads/*; do
 		for marks in on off; do
 			run payload "$file" marks=$marks
 			[ "$status" = 0 ]

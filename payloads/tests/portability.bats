@@ -20,8 +20,9 @@ newest_glibc() {
 	[ -f "$GLIBC_SYSROOT/lib64/libc-2.17.so" ]
 	old=("$GLIBC_SYSROOT/lib64/ld-2.17.so" --inhibit-cache --library-path "$GLIBC_SYSROOT/lib64")
 	has "$("${old[@]}" --list "$LIBEXEC/payloads/canary")" "libc.so.6 => $GLIBC_SYSROOT"
-	for name in canary probe multikernel transformer release-stress wait-modes; do
-		has "$(timeout 60 "${old[@]}" "$LIBEXEC/payloads/$name" size=small)" '^STATUS OK$'
+	cd "$BATS_TEST_TMPDIR"
+	for file in "$LIBEXEC"/payloads/*; do
+		has "$(timeout 60 setarch -R "${old[@]}" "$file" size=small)" '^STATUS OK$'
 	done
 	has "$(with_faults early-release timeout 60 "${old[@]}" "$LIBEXEC/payloads/canary")" \
 		'^FAILURE kind=early-release '

@@ -25,28 +25,28 @@ KERNEL(fill)
 	}
 }
 
-DEVICE void note_damage(struct damage *damage, const u64 *address, u64 found)
+DEVICE void compare(struct damage *damage, const u64 *address, u64 found, u64 key)
 {
-	if (atomic_add(&damage->words, 1))
-		return;
-	damage->address = (u64)address;
-	damage->found = found;
+	if (found != word_for(address, key))
+		*damage = (struct damage){ damage->words + 1, (u64)address, found };
 }
 
-/* All the reads come first, so that they are in flight together. */
+/* The loop writes nothing to memory, so that all its reads can be in flight together. */
 KERNEL(check)
 {
-	pair found[PAIRS_PER_THREAD];
+	struct damage own = { 0 };
 
-	for (u32 turn = 0; turn < PAIRS_PER_THREAD; turn++)
-		found[turn] = ((const pair *)args->memory)[pair_index(turn)];
+#pragma GCC unroll 8
 	for (u32 turn = 0; turn < PAIRS_PER_THREAD; turn++) {
 		const u64 *at = args->memory + 2 * (u64)pair_index(turn);
+		pair found = *(const pair *)at;
 
-		if (found[turn][0] != word_for(at, args->key))
-			note_damage(args->damage, at, found[turn][0]);
-		if (found[turn][1] != word_for(at + 1, args->key))
-			note_damage(args->damage, at + 1, found[turn][1]);
+		compare(&own, at, found[0], args->key);
+		compare(&own, at + 1, found[1], args->key);
+	}
+	if (own.words && !atomic_add(&args->damage->words, own.words)) {
+		args->damage->address = own.address;
+		args->damage->found = own.found;
 	}
 	if (!thread_x())
 		args->receipts[block_x()] = pattern_word(args->stamp, block_x());

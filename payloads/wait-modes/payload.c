@@ -48,6 +48,9 @@ static uint64_t launch_and_check(enum mode mode, const struct buffer *out, uint6
 	else
 		stream_sync(stream);
 	took = clock_ns() - start;
+	if (took < duration)
+		report_activity("the wait returned after %.1f s, and the kernel takes %.1f s",
+				(double)took / SECOND, (double)duration / SECOND);
 	expect_pattern(out, duration ? "long_kernel" : "short_kernel", stamp);
 	return took;
 }

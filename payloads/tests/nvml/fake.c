@@ -1,0 +1,62 @@
+/*
+ * An NVML that describes a vGPU. $FAKE_NVML is `licensed` or `unlicensed`; or `hangs` or `fails`,
+ * for what the power query does after its first answer.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "payloads/cuda/driver.h"
+
+#define NVML_TIMEOUT 10
+#define VIRTUALIZATION_VGPU 2
+
+#define CALL(name, ...)                      \
+	DRIVER_EXPORT int name(__VA_ARGS__); \
+	int name(__VA_ARGS__)
+
+static bool acts(const char *how)
+{
+	return !strcmp(getenv("FAKE_NVML") ?: "", how);
+}
+
+CALL(nvmlInit_v2, void)
+{
+	return 0;
+}
+
+CALL(nvmlDeviceGetHandleByPciBusId_v2, const char *bus_id, const void **device)
+{
+	*device = "the device";
+	return 0;
+}
+
+CALL(nvmlDeviceGetGspFirmwareVersion, const void *device, char *version)
+{
+	memcpy(version, "550.1", sizeof("550.1"));
+	return 0;
+}
+
+CALL(nvmlDeviceGetVirtualizationMode, const void *device, unsigned int *mode)
+{
+	*mode = VIRTUALIZATION_VGPU;
+	return 0;
+}
+
+/* The answer begins: supported, the count of features, and the first one's code and state. */
+CALL(nvmlDeviceGetGridLicensableFeatures_v4, const void *device, unsigned int *answer)
+{
+	answer[0] = answer[1] = 1;
+	answer[3] = !acts("unlicensed");
+	return 0;
+}
+
+CALL(nvmlDeviceGetPowerUsage, const void *device, unsigned int *milliwatts)
+{
+	static unsigned int answers;
+
+	while (answers && acts("hangs"))
+		pause();
+	*milliwatts = 0;
+	return answers++ && acts("fails") ? NVML_TIMEOUT : 0;
+}
