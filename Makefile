@@ -1,6 +1,7 @@
 # One non-recursive Makefile. Each folder's build.mk adds to these lists:
 #   PRODUCTS    files of the relocatable tree
 #   UNIT_TESTS  programs that print TAP
+#   FUZZ_TARGETS, TEST_TOOLS  other programs that tests need
 #   BENCH_TOOLS programs that only `make bench` needs
 # and may set DIR_CFLAGS for its objects and its tidy/ targets.
 
@@ -38,15 +39,13 @@ all:
 
 -include $(FOLDERS:%=%/build.mk)
 
+include .ci/checks.mk
+
 all: $(PRODUCTS)
 
 $(OBJ)/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE)
-
-# `make tidy/FILE.c` checks one file.
-tidy/%.c: %.c
-	@clang-tidy --quiet $< -- $(BASE_CFLAGS) $(DIR_CFLAGS) 2>/dev/null
 
 clean:
 	rm -rf $(BUILD)

@@ -18,3 +18,7 @@ UNIT_TESTS += $(patsubst %.c,$(OBJ)/%,$(wildcard agent/tests/test-*.c))
 $(OBJ)/agent/tests/%.o tidy/agent/tests/%: DIR_CFLAGS = $(GLIB_CFLAGS)
 $(OBJ)/agent/tests/test-%: $(OBJ)/agent/tests/test-%.o $(AGENT_PARTS) $(PROTOCOL)
 	$(LINK) $(GLIB_LIBS) -lxxhash
+
+FUZZ_TARGETS += $(patsubst %.c,$(OBJ)/%,$(wildcard agent/tests/fuzz-*.c))
+$(OBJ)/agent/tests/fuzz-%: $(OBJ)/agent/tests/fuzz-%.o $(FUZZ_DRIVER) $(AGENT_PARTS) $(PROTOCOL)
+	$(LINK) $(FUZZ_LDFLAGS) $(GLIB_LIBS) -lxxhash

@@ -206,10 +206,12 @@ static bool is_overdue(const struct process *process, struct stall *stall)
 			 (double)step->stall_ms / 1000);
 	else
 		return false;
-	if (process->recorder)
+	if (process->recorder) {
+		finding_add_activity(finding, process->recorder);
 		recorder_describe(process->recorder, finding->detail, sizeof(finding->detail));
-	else if (*process->transcript.last_line)
+	} else if (*process->transcript.last_line) {
 		SET_TEXT(finding->detail, "its last line: %s", process->transcript.last_line);
+	}
 	return true;
 }
 

@@ -262,7 +262,7 @@ static void await_poll(void)
 	if (reply == REPLY_NONE && !time_is_up())
 		return;
 	if (reply == REPLY_COMPLETE)
-		stall_to_lost_wakeup(&job.hang.stall);
+		stall_to_lost_wakeup(&job.hang.stall, process->recorder);
 	crew_report(process->step->name, &job.hang.stall.finding, FINDING_REFINED);
 	gather_evidence();
 }

@@ -324,6 +324,15 @@ static bool check_threads(const struct view *v, struct stall *stall)
 	return false;
 }
 
+void finding_add_activity(struct finding *finding, const struct recorder *recorder)
+{
+	size_t length = strlen(finding->message);
+
+	if (*recorder->activity)
+		snprintf(finding->message + length, sizeof(finding->message) - length, " (%.*s)",
+			 RECORDER_ACTIVITY, recorder->activity);
+}
+
 bool stall_check(struct stall_watch *watch, const struct recorder *recorder,
 		 const struct stall_rules *rules, uint64_t now, struct stall *stall)
 {
@@ -333,10 +342,11 @@ bool stall_check(struct stall_watch *watch, const struct recorder *recorder,
 	if (!check_streams(&view, stall) && !check_threads(&view, stall))
 		return false;
 	SET_TEXT(stall->finding.qualifier, NAME, recorder->mode);
+	finding_add_activity(&stall->finding, recorder);
 	return true;
 }
 
-void stall_to_lost_wakeup(struct stall *stall)
+void stall_to_lost_wakeup(struct stall *stall, const struct recorder *recorder)
 {
 	struct finding *finding = &stall->finding;
 
@@ -344,6 +354,7 @@ void stall_to_lost_wakeup(struct stall *stall)
 	SET_TEXT(finding->message,
 		 "%s (stream %u) is complete when polled; the sleeping waiter was not woken",
 		 finding->subject, stall->stream);
+	finding_add_activity(finding, recorder);
 }
 
 uint64_t recorder_progress(const struct recorder *recorder)

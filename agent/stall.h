@@ -34,7 +34,9 @@ struct stall {
 bool stall_check(struct stall_watch *watch, const struct recorder *recorder,
 		 const struct stall_rules *rules, uint64_t now, struct stall *stall);
 /* Rewords @stall, now that a poll has found its stream complete. */
-void stall_to_lost_wakeup(struct stall *stall);
+void stall_to_lost_wakeup(struct stall *stall, const struct recorder *recorder);
+/* Ends the message of @finding with what the payload said that it was doing, if anything. */
+void finding_add_activity(struct finding *finding, const struct recorder *recorder);
 /* A sum that grows whenever the payload learns of a completion. */
 uint64_t recorder_progress(const struct recorder *recorder);
 /* In a few words, what the payload is doing. */

@@ -28,8 +28,15 @@ $(VM): $(call objects,$(wildcard host-runner/vm/*.c)) $(RUNNER_PARTS) $(PROTOCOL
 $(OBJ)/host-runner/report/html.o: host-runner/report/page.css
 
 UNIT_TESTS += $(patsubst %.c,$(OBJ)/%,$(wildcard host-runner/tests/test-*.c))
+TEST_TOOLS += $(patsubst %.c,$(OBJ)/%,$(wildcard host-runner/tests/tools/*.c))
 $(OBJ)/host-runner/tests/%: $(OBJ)/host-runner/tests/%.o $(RUNNER_PARTS) $(PROTOCOL)
 	$(LINK) $(RUNNER_LIBS)
+
+# A made-up file may name any program as its payload, so these targets start none.
+RUNNER_FUZZ_TARGETS := $(patsubst %.c,$(OBJ)/%,$(wildcard host-runner/tests/fuzz-*.c))
+FUZZ_TARGETS += $(RUNNER_FUZZ_TARGETS)
+$(RUNNER_FUZZ_TARGETS): %: %.o $(FUZZ_DRIVER) $(RUNNER_PARTS) $(PROTOCOL)
+	$(LINK) $(FUZZ_LDFLAGS) -Wl,--wrap=child_run $(RUNNER_LIBS)
 
 # The demo guest needs a download, so plain `make` leaves it out.
 DEMO := $(SHARE)/demo

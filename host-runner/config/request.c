@@ -26,7 +26,8 @@ static bool parse_fault(const struct field *field, const cJSON *value, void *out
 	if (fault_parse(&spec, value->valuestring) != -ENOENT)
 		return place_fail(
 			place, error,
-			"\"%s\" is not NAME[,kernel=K][,after=N][,chance=P], with P from 0 to 1",
+			"\"%s\" is not NAME[,kernel=K][,after=N][,chance=P], with P from 0 to 1, "
+			"and K only for a fault that strikes launches",
 			value->valuestring);
 	for (const struct fault_type *type = fault_types; type->name; type++)
 		g_ptr_array_add(names, (void *)type->name);

@@ -6,6 +6,7 @@
 #include <grp.h>
 #include <pwd.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "host-runner/base/text.h"
@@ -105,6 +106,8 @@ bool daemon_remove(const struct ledger *ledger, GError **error)
 
 	if (!process_kill(&ledger->daemon))
 		return fail(error, "libvirtd (pid %d) would not die", ledger->daemon.pid);
+	if (ledger->daemon.pid)
+		waitpid(ledger->daemon.pid, NULL, WNOHANG);
 	return g_spawn_sync(NULL,
 			    (char **)(const char *[]){ "rm", "-rf", "--", ledger->folder, NULL },
 			    NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status, error) &&

@@ -1,0 +1,74 @@
+# Tests, linters, sanitizers and fuzzing. The targets that people type install what they need, and
+# then call make again, since pkg-config has more to say by then.
+
+JOBS ?= $(shell nproc)
+AGAIN = $(MAKE) --no-print-directory -s -j$(JOBS)
+.PHONY: test test-full test-sanitizers test-compilers test-programs check check-slow lint fuzz
+
+test:
+	@.ci/setup test
+	@$(AGAIN) lint test-programs demo-guest
+	@$(AGAIN) check
+
+test-full:
+	@.ci/setup test-full
+	@$(MAKE) --no-print-directory test
+	@$(AGAIN) check-slow
+	@$(AGAIN) test-sanitizers
+	@$(AGAIN) test-compilers
+
+test-programs: all $(UNIT_TESTS) $(FUZZ_TARGETS) $(TEST_TOOLS)
+
+# `make check TESTS=FILE` runs one. Files with guests in them take longest, so they start first.
+GUEST_TESTS := $(wildcard host-runner/tests/guest-*.bats)
+LOCAL_TESTS := $(filter-out $(GUEST_TESTS),$(wildcard host-runner/tests/*.bats))
+TESTS ?= $(GUEST_TESTS) $(LOCAL_TESTS) $(wildcard payloads/tests/*.bats docs/tests/*.bats) \
+	$(UNIT_TESTS) $(FUZZ_TARGETS)
+PROVE = env -u MAKEFLAGS BUILD=$(abspath $(BUILD)) prove --timer --failures --comments --exec .ci/tap
+
+check: test-programs
+	@$(PROVE) -j$(shell expr $(JOBS) + 1) $(TESTS)
+
+check-slow: test-programs demo-guest
+	@$(PROVE) $(wildcard host-runner/tests/slow/*.bats)
+
+C_FILES = $(call find_files,-name '*.[ch]')
+SCRIPTS = $(shell grep -rlE '^\#!.*(sh|bats)$$|^\# shellcheck shell' .ci $(FOLDERS))
+.PHONY: lint-format lint-scripts
+lint: lint-format lint-scripts $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
+
+lint-format:
+	@clang-format --dry-run -Werror $(C_FILES)
+
+lint-scripts:
+	@shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
+
+# `make tidy/FILE.c` checks one file.
+tidy/%.c: %.c
+	@clang-tidy --quiet $< -- $(BASE_CFLAGS) $(DIR_CFLAGS) 2>/dev/null
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+test-sanitizers:
+	@$(AGAIN) BUILD=$(BUILD)/address CFLAGS='$(SANITIZE)' AGENT_LDFLAGS= SANITIZED=1 \
+		TESTS='$$(LOCAL_TESTS) $$(UNIT_TESTS) $$(FUZZ_TARGETS)' check
+	@$(AGAIN) BUILD=$(BUILD)/thread SOFTGPU_SANITIZE=thread TESTS=payloads/tests/payloads.bats check
+
+# The oldest and the newest that Debian 12 has.
+test-compilers:
+	@for cc in clang-13 clang-19; do \
+		echo "Building with $$cc" && $(AGAIN) BUILD=$(BUILD)/$$cc CC=$$cc CLANG=$$cc test-programs || exit; \
+	done
+
+# Each target runs for FUZZ_SECONDS; what it finds is left in its folder under $(BUILD)/fuzz/found.
+FUZZ_SECONDS ?= 600
+fuzz:
+	@.ci/setup test-full
+	@$(AGAIN) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+		FUZZ_DRIVER= FUZZ_LDFLAGS=-fsanitize=fuzzer $(FUZZ_TARGETS:$(OBJ)/%=run/%)
+
+run/%: $(OBJ)/%
+	@mkdir -p $(BUILD)/found/$(*F)
+	@cp $(wildcard $(*D)/samples/$(*F:fuzz-%=%)*) $(BUILD)/found/$(*F)
+	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=30 -artifact_prefix=$(BUILD)/found/$(*F)/ \
+		$(BUILD)/found/$(*F) >$(BUILD)/found/$(*F).log 2>&1 || { tail -n 40 $(BUILD)/found/$(*F).log; false; }
+	@echo "$(*F): $$(tail -n 1 $(BUILD)/found/$(*F).log)"
