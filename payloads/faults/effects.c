@@ -95,6 +95,12 @@ static void wedge(struct strike *strike)
 	withhold_release(strike);
 }
 
+/* Loading a module waits for a stalled stream, so the gate is left until the first launch. */
+static void block_launches(struct strike *strike)
+{
+	strike->stream->launches_blocked = true;
+}
+
 static void find_no_device(struct strike *strike)
 {
 	strike->result = CUDA_ERROR_NO_DEVICE;
@@ -212,8 +218,8 @@ static const struct effect effects[] = {
 	{ "stream-fault", fault_created_stream, TARGET_KERNEL },
 	{ "lost-join", drop, TARGET_JOIN },
 	{ "short-wait", give_up_waiting, TARGET_STREAM_WAIT },
-	{ "process-stall", block_stream, TARGET_PROCESS, .uses_gates = true },
-	{ "context-stall", block_stream, TARGET_CONTEXT, .uses_gates = true },
+	{ "process-stall", block_launches, TARGET_PROCESS, .uses_gates = true },
+	{ "context-stall", block_launches, TARGET_CONTEXT, .uses_gates = true },
 	{ "context-leak", leak_context, TARGET_CONTEXT },
 	{ "free-leak", leak_freed, TARGET_FREE },
 	{ "stale-mapping", keep_freed_pages, TARGET_FREE },

@@ -28,6 +28,7 @@ struct stream_state {
 	bool held; /* its kernels are behind a gate, and everything else overtakes them */
 	bool timer_running;
 	bool wakeups_lost;
+	bool launches_blocked;
 };
 
 /* A call, as the faults leave it. */

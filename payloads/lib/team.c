@@ -32,7 +32,7 @@ void *shared_file(const char *name, size_t bytes)
 
 uint32_t team_join(uint32_t size)
 {
-	char name[128];
+	char name[128], activity[RECORDER_ACTIVITY];
 	uint32_t rank;
 
 	snprintf(name, sizeof(name), "%s.team", payload_def.name);
@@ -43,7 +43,10 @@ uint32_t team_join(uint32_t size)
 	if (rank >= size || size > TEAM_MAX)
 		payload_abort("a team of %u has no place for process %u", size, rank + 1);
 	members = size;
+	memcpy(activity, recorder->activity, sizeof(activity));
+	report_activity("waiting for all of %u processes to start", size);
 	team_meet();
+	report_activity("%s", activity);
 	return rank;
 }
 

@@ -28,12 +28,16 @@ newest_glibc() {
 		'^FAILURE kind=early-release '
 }
 
-@test "the driver's calls and constants agree with cuda.h" {
+find_cuda_header() {
 	for header in "${CUDA_HOME:-/usr/local/cuda}"/include/cuda.h /usr/local/cuda-*/include/cuda.h \
 		/usr/include/cuda.h ""; do
 		[ ! -f "$header" ] || break
 	done
 	[ -n "$header" ] || skip "no cuda.h"
+}
+
+@test "the driver's calls and constants agree with cuda.h" {
+	find_cuda_header
 	# With __CUDA_API_VERSION_INTERNAL, cuda.h declares every version under its own name.
 	cc -fsyntax-only -Werror -D__CUDA_API_VERSION_INTERNAL -include "$header" -I"$ROOT" -x c - <<-'EOF'
 		#include "payloads/cuda/calls.h"
@@ -42,6 +46,33 @@ newest_glibc() {
 		#define CONSTANT(name, value) _Static_assert(name == value, #name);
 		DRIVER_CALLS(CALL) DRIVER_ERRORS(CONSTANT) DRIVER_CONSTANTS(CONSTANT)
 	EOF
+}
+
+# Prints the layout of the driver's structures, as the header $1 has them.
+layouts() {
+	cc -include "$1" -o "$BATS_TEST_TMPDIR/layouts" -x c - <<-'EOF' && "$BATS_TEST_TMPDIR/layouts"
+		#include <stddef.h>
+		#include <stdio.h>
+		#define AT(type, member) printf(#member " %zu %zu %zu\n", sizeof(type), \
+			offsetof(type, member), sizeof(((type *)0)->member));
+		#define SIDE(side) AT(CUDA_MEMCPY2D, side##XInBytes) AT(CUDA_MEMCPY2D, side##Y) \
+			AT(CUDA_MEMCPY2D, side##MemoryType) AT(CUDA_MEMCPY2D, side##Host) \
+			AT(CUDA_MEMCPY2D, side##Device) AT(CUDA_MEMCPY2D, side##Pitch)
+		int main(void)
+		{
+			SIDE(src) SIDE(dst) AT(CUDA_MEMCPY2D, WidthInBytes) AT(CUDA_MEMCPY2D, Height)
+			AT(CUmemLocation, type) AT(CUmemLocation, id) AT(CUipcMemHandle, reserved)
+			AT(CUmemAllocationProp, type) AT(CUmemAllocationProp, location)
+			AT(CUmemAccessDesc, location) AT(CUmemAccessDesc, flags)
+		}
+	EOF
+}
+
+@test "the driver's structures are laid out as in cuda.h" {
+	find_cuda_header
+	theirs=$(layouts "$header")
+	has "$theirs" '^Height '
+	diff <(layouts "$ROOT/payloads/cuda/types.h") - <<<"$theirs"
 }
 
 # Writes out each file that the guide gives in a block after a line like `NAME`:

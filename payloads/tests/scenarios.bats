@@ -132,11 +132,12 @@ tagged() {
 
 @test "scenarios say which process or context hung" {
 	for_each_row fails <<-'EOF'
-		process-churn --stall 2s --fault process-stall,after=6|^process-churn fail completion-stall:process-churn:.*\(in process 7\)
-		process-churn --stall 2s --fault process-stall,after=59|^process-churn fail completion-stall:process-churn:.*\(in process 60\)
-		context-churn --stall 2s --fault context-stall,after=1|^context-churn fail completion-stall:context-churn:.*\(in context 2\)
+		process-churn --stall 2s --fault process-stall,after=6|^process-churn fail launch-stall:process-churn:relay .*\(in process 7\)
+		process-churn --stall 2s --fault process-stall,after=59|^process-churn fail launch-stall:process-churn:relay .*\(in process 60\)
+		context-churn --stall 2s --fault context-stall,after=1|^context-churn fail launch-stall:context-churn:relay .*\(in context 2\)
 		wait-modes --stall 2s --fault lost-wakeup|^wait-modes fail lost-wakeup:wait-modes:short_kernel:blocking .*was not woken
 		concurrent --stall 2s --fault starvation|^concurrent fail launch-stall:concurrent:relay .*\(process 2 of 4
+		concurrent --timeout 3s --set processes=5|^concurrent fail timeout:.*waiting for all of 5 processes
 		concurrent --stall 2s --fault gsp-timeout|^concurrent fail .* xids=119 |cuMemGetInfo has not returned.*monitoring
 	EOF
 }
