@@ -25,8 +25,8 @@
  */
 #pragma once
 
-#define PAYLOAD_DRIVER_ENV "GPUVET_LIBCUDA" /* the driver to load; else libcuda.so.1 */
-#define PAYLOAD_SEED_ENV "GPUVET_SEED" /* this process's own seed; the default of `seed` */
+#define PAYLOAD_DRIVER_ENV "GPUVET_LIBCUDA"  /* the driver to load; else libcuda.so.1 */
+#define PAYLOAD_SEED_ENV "GPUVET_SEED"	     /* this process's own seed; the default of `seed` */
 #define PAYLOAD_STATE_ENV "GPUVET_STATE_DIR" /* a folder that lasts as long as the agent */
 
 #define PAYLOAD_EXIT_SKIP 77

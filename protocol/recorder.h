@@ -22,22 +22,22 @@
 
 /* Written by the GPU. Launches are numbered from 1 on each stream, and wrap at 32 bits. */
 struct recorder_marks {
-	uint32_t started; /* the last launch that began to run */
+	uint32_t started;  /* the last launch that began to run */
 	uint32_t finished; /* the last launch whose last block left */
-	uint32_t ticks; /* changes while a long kernel gets on */
+	uint32_t ticks;	   /* changes while a long kernel gets on */
 } __attribute__((aligned(128)));
 
 enum recorder_op_kind {
 	OP_KERNEL, /* a graph launch is one of these for each kernel in it */
-	OP_COPY, /* or a fill */
-	OP_WRITE, /* the stream writes @value to words[@word] */
-	OP_WAIT, /* the stream waits until words[@word] is cyclically at least @value */
-	OP_JOIN, /* the stream waits for an event */
+	OP_COPY,   /* or a fill */
+	OP_WRITE,  /* the stream writes @value to words[@word] */
+	OP_WAIT,   /* the stream waits until words[@word] is cyclically at least @value */
+	OP_JOIN,   /* the stream waits for an event */
 	OP_CALLBACK,
 };
 
 struct recorder_op {
-	uint64_t number; /* from 1 on each stream; it sits in ops[number % RECORDER_OPS] */
+	uint64_t number;   /* from 1 on each stream; it sits in ops[number % RECORDER_OPS] */
 	uint64_t launches; /* kernels on this stream so far, this operation included */
 	uint64_t after_op; /* if not 0, it cannot run before this operation of @after_stream */
 	uint32_t after_stream;
@@ -63,10 +63,10 @@ struct recorder_stream {
 
 enum recorder_call_kind {
 	CALL_PLAIN, /* should return at once */
-	CALL_SLOW, /* start-up, JIT, allocation, teardown: has the longer limit */
-	CALL_SPIN, /* waits for GPU work, spinning or yielding */
+	CALL_SLOW,  /* start-up, JIT, allocation, teardown: has the longer limit */
+	CALL_SPIN,  /* waits for GPU work, spinning or yielding */
 	CALL_SLEEP, /* waits for GPU work asleep: a blocking wait, or a wait for a callback */
-	CALL_POLL, /* a whole loop of queries, or of reads of a word */
+	CALL_POLL,  /* a whole loop of queries, or of reads of a word */
 };
 
 struct recorder_thread {
@@ -80,7 +80,7 @@ struct recorder_thread {
 /* After a hang, the agent asks the payload's helper thread, which sleeps on a futex at @request. */
 enum recorder_request {
 	REQUEST_NONE,
-	REQUEST_POLL, /* query @request_stream once, and set @poll_reply */
+	REQUEST_POLL,  /* query @request_stream once, and set @poll_reply */
 	REQUEST_NUDGE, /* submit one more small operation to @request_stream */
 };
 

@@ -157,7 +157,7 @@ static void run(void)
 			copy_large(pins);
 		else if (mode == BANDWIDTH)
 			measure_bandwidth(pins);
-		else if (mode != ASYNC || payload_has("streams"))
+		else if (mode == SYNC || payload_has(mode == ROWS ? "2d-copies" : "streams"))
 			try_routes(mode, unified);
 	}
 	free(wanted);

@@ -25,7 +25,7 @@ struct geometry {
 /* At least @threads threads, in one dimension. */
 static inline struct geometry threads_for(size_t threads)
 {
-	u32 width = threads < 256 ? threads : 256;
+	u32 width = threads && threads < 256 ? threads : 256;
 
 	return (struct geometry){ { (threads + width - 1) / width, 1 }, { width, 1 } };
 }

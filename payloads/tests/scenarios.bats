@@ -68,11 +68,29 @@ tagged() {
 	has "$("$BUILD/bin/gpuvet" list fault-recover)" '^fault-recover @destructive$'
 }
 
+@test "the catalogue's page has every scenario, and the right ones under @basic" {
+	page=$(tr -d '`,' <"$ROOT/docs/scenarios.md")
+	for name in $(tagged nightly) soak fault-recover; do
+		has "$page" "^\| $name \|"
+	done
+	diff <(tagged basic | xargs -n 1 | sort) \
+		<(sed -n 's/^| basic | \([^|]*\)|.*/\1/p' <<<"$page" | xargs -n 1 | sort)
+}
+
 @test "a driver with only the basic calls passes @basic, and capabilities names what it skips" {
 	export GPUVET_SOFTGPU_BASIC=1
 	has "$(scenario @basic)" '^multikernel pass ' '^bring-up pass ' '^vram pass ' '^exit 0$'
 	has "$(scenario capabilities)" '^capabilities skip ' \
 		"the device lacks "{managed-memory,virtual-memory,memory-pools,ipc,peer-access}
+}
+
+@test "told all that it lacks, a basic driver fails no payload" {
+	cd "$BATS_TEST_TMPDIR"
+	for file in "$LIBEXEC"/payloads/*; do
+		has "$(GPUVET_SOFTGPU_BASIC=1 payload "$file" \
+			lacks=streams,events,callbacks,graphs,stream-memops,mapped-memory,2d-copies,unified-addressing)" \
+			'^STATUS (OK|SKIP)$'
+	done
 }
 
 @test "bring-up records the driver, the firmware, the mode and the licence, or says not read" {
