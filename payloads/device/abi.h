@@ -54,7 +54,13 @@ struct kernel {
 	void (*run_thread)(const void *args, const struct launch_marks *marks);
 	void (*leave_block)(const struct launch_marks *marks);
 	void **function; /* where the payload library keeps the driver's handle */
+	u32 own_module;	 /* the payload loads it, and fills in *@function */
 };
+
+/* The pointers in the section gpuvet_kernels are the payload's list of its kernels. */
+#define LIST_KERNEL(kernel_object)                               \
+	static const struct kernel *const kernel_object##_listed \
+		__attribute__((used, section("gpuvet_kernels"))) = &kernel_object
 
 #ifdef __CUDA__
 #define DEVICE static inline __attribute__((device, always_inline, unused))

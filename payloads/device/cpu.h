@@ -38,7 +38,6 @@ static void cpu_leave_block(const struct launch_marks *marks)
 		mark_block_out(marks);
 }
 
-/* The pointers in the section gpuvet_kernels are the payload's list of its kernels. */
 #define KERNEL_ENTRY(id)                                                                   \
 	_Static_assert(sizeof(#id) <= KERNEL_NAME_SIZE, "the name is too long");           \
 	_Static_assert(sizeof(struct id##_args) <= KERNEL_ARGS_MAX, "too many arguments"); \
@@ -55,5 +54,4 @@ static void cpu_leave_block(const struct launch_marks *marks)
 		.leave_block = cpu_leave_block,                                            \
 		.function = &id##_function,                                                \
 	};                                                                                 \
-	static const struct kernel *const id##_listed                                      \
-		__attribute__((used, section("gpuvet_kernels"))) = &gpuvet_kernel_##id;
+	LIST_KERNEL(gpuvet_kernel_##id);

@@ -23,7 +23,8 @@ _Static_assert(sizeof(struct hardware_args) == 24 && sizeof(struct launch_marks)
 extern const char hardware_ptx[];
 
 static void *function;
-static const struct kernel kernel = { HARDWARE_KERNEL, .function = &function };
+static const struct kernel kernel = { HARDWARE_KERNEL, .function = &function, .own_module = true };
+LIST_KERNEL(kernel);
 
 static int compute_capability(void)
 {

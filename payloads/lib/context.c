@@ -67,6 +67,8 @@ static void load_kernels(void)
 
 	CU(cuModuleLoadData, &module, payload_ptx);
 	FOR_EACH(kernel) {
+		if ((*kernel)->own_module)
+			continue;
 		STREAM_CALL(CALL_SLOW, NULL, *kernel, cuModuleGetFunction, &function, module,
 			    (*kernel)->name);
 		*(*kernel)->function = function;

@@ -72,6 +72,7 @@ fault_rows() {
 }
 
 @test "fp8-stages leaves out the conversion instruction only on an old GPU or driver" {
+	has "$(fp8-stages --describe)" '^KERNEL name=convert_hardware$'
 	has "$(TAMPER_VERSIONS="8 6 12010" with_tamper payload fp8-stages)" \
 		'^NOTE .*needs compute capability 8\.9' '^STATUS OK$'
 	has "$(TAMPER_VERSIONS="9 0 12000" with_tamper payload fp8-stages)" \
