@@ -72,3 +72,14 @@ run/%: $(OBJ)/%
 	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=30 -artifact_prefix=$(BUILD)/found/$(*F)/ \
 		$(BUILD)/found/$(*F) >$(BUILD)/found/$(*F).log 2>&1 || { tail -n 40 $(BUILD)/found/$(*F).log; false; }
 	@echo "$(*F): $$(tail -n 1 $(BUILD)/found/$(*F).log)"
+
+.PHONY: bench test-gpu
+bench:
+	@.ci/setup test-full
+	@$(AGAIN) all demo-guest $(BENCH_TOOLS)
+	@code=0; for bench in payloads/bench/gpu.sh host-runner/bench/*.sh; do \
+		$$bench $(BUILD) || code=1; \
+	done; exit $$code
+
+test-gpu: all
+	host-runner/tests/on-gpu $(BUILD)

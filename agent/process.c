@@ -150,7 +150,9 @@ void process_drain(struct process *process)
 			return;
 		}
 		process->output_at = loop_now();
-		output_add(bytes, length);
+		/* The canary's STATUS OK would mislead whoever searches a failed case's output. */
+		if (process->step->kind < STEP_CANARY)
+			output_add(bytes, length);
 		transcript_feed(&process->transcript, bytes, length);
 	}
 }

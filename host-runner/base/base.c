@@ -1,6 +1,10 @@
 #include "host-runner/base/base.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 const char *install_root(void)
 {
@@ -29,6 +33,20 @@ char *read_line(const char *path)
 		return NULL;
 	text[strcspn(text, "\n")] = '\0';
 	return g_strstrip(text);
+}
+
+int unix_connect(const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), cause;
+
+	g_strlcpy(address.sun_path, path, sizeof(address.sun_path));
+	if (fd >= 0 && !connect(fd, (struct sockaddr *)&address, sizeof(address)))
+		return fd;
+	cause = errno;
+	if (fd >= 0)
+		close(fd);
+	return -cause;
 }
 
 char *timestamp(void)

@@ -22,6 +22,8 @@ char *install_path(const char *relative);
 const char *install_root(void);
 /* The first line of a small file, trimmed; or NULL. */
 char *read_line(const char *path);
+/* A non-blocking socket, or a negative errno. */
+int unix_connect(const char *path);
 /* Now, in UTC, as ISO 8601. */
 char *timestamp(void);
 /* Whether a libvirt URI, which may be NULL, names another machine. */

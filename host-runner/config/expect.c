@@ -66,11 +66,20 @@ bool match_fits(const struct match *match, const struct match *names)
 	       glob_matches(match->arm, names->arm) && glob_matches(match->params, names->params);
 }
 
+/* An entry that names no scenario is about the one that its signature names. */
+static bool foretells_failure(const struct match *match, const char *scenario)
+{
+	g_auto(GStrv) parts = g_strsplit(match->signature, ":", 3);
+
+	return match->scenario || !parts[0] || glob_matches(parts[1], scenario);
+}
+
 const char *expect_reason(const GPtrArray *known, const struct match *names)
 {
 	FOR_EACH(const struct match, match, known)
 		if (match_fits(match, names) &&
-		    (!names->signature || glob_matches(match->signature, names->signature)))
+		    (names->signature ? glob_matches(match->signature, names->signature)
+				      : foretells_failure(match, names->scenario)))
 			return match->reason;
 	return NULL;
 }

@@ -179,8 +179,12 @@ static void check_after_host_reset(struct lane *lane)
 {
 	struct finding *finding = case_canary(lane, lane->active->planned);
 
-	lane->active->healthy = !finding;
-	case_note(lane->active, "the GPU %s the canary afterwards", finding ? "failed" : "passed");
+	lane->active->healthy = !canary_failed(finding);
+	if (finding && lane->active->healthy)
+		case_note(lane->active, "the canary could not run: %s", finding->message);
+	else
+		case_note(lane->active, "the GPU %s the canary afterwards",
+			  finding ? "failed" : "passed");
 	g_clear_pointer(&finding, finding_free);
 }
 
@@ -272,9 +276,16 @@ struct finding *case_canary(struct lane *lane, const struct planned *planned)
 	lane->active = new_active(lane, &copy, JOB_CANARY);
 	run_job(lane);
 	findings = lane->active->result->findings;
-	if (lane->active->result->verdict == VERDICT_FAIL)
+	if (findings->len)
 		finding = g_ptr_array_steal_index(findings, 0);
+	else if (!lane->active->done)
+		finding = finding_new("setup", "setup:canary", "the run ended first", NULL);
 	free_active(lane->active);
 	lane->active = outer;
 	return finding;
+}
+
+bool canary_failed(const struct finding *finding)
+{
+	return finding && kind_verdict(finding->kind) == VERDICT_FAIL;
 }

@@ -89,7 +89,7 @@ static void test_suspect_gpu(struct lane *lane, const struct planned *planned)
 	lane->suspect = finding;
 	if (!finding)
 		return;
-	if (g_hash_table_contains(lane->passed, lane->batch->guest)) {
+	if (canary_failed(finding) && g_hash_table_contains(lane->passed, lane->batch->guest)) {
 		lane->retired =
 			"the GPU is out of use: it fails the canary after a fresh boot and the recover hook";
 		run_warn(lane->run, "%s (%s)", lane->retired, finding->message);

@@ -76,8 +76,9 @@ void case_run(struct lane *lane);
 bool case_close(struct lane *lane);
 /* Leaves the case for another lane. */
 void case_discard(struct lane *lane);
-/* Runs the canary alone. Returns what went wrong, or NULL. */
+/* Returns NULL if the canary passes; else why it failed, or why it could not run. */
 struct finding *case_canary(struct lane *lane, const struct planned *planned);
+bool canary_failed(const struct finding *finding);
 PRINTF(2, 3) void case_note(struct active_case *active, const char *format, ...);
 
 /* events.c: what a guest says. */

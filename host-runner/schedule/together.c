@@ -37,11 +37,12 @@ static void tell_of_harm(struct lane *hung, struct lane *lane, const struct find
 {
 	const char *name = lane->batch->guest->name;
 
-	if (!canary && lane->last_verdict != VERDICT_FAIL) {
+	if (!canary_failed(canary) && lane->last_verdict != VERDICT_FAIL) {
 		add_note(hung,
-			 g_strdup_printf(
-				 "its neighbour %s was not harmed: it passed the canary afterwards",
-				 name));
+			 g_strdup_printf("its neighbour %s %s%s", name,
+					 canary ? "could not be checked: " : "was not harmed: ",
+					 canary ? canary->message
+						: "it passed the canary afterwards"));
 		return;
 	}
 	add_note(hung,
@@ -68,8 +69,10 @@ void together_check_neighbours(struct lane *lane)
 			canary = case_canary(lane, &lane->recent[lane->last_id % LANE_RECENT]);
 		FOR_EACH(struct lane, other, hung)
 			tell_of_harm(other, lane, canary);
-		if (canary)
+		if (canary_failed(canary))
 			lane_add_evidence(lane, lane->last_id, canary, NULL);
+		else if (canary)
+			finding_free(canary);
 	}
 	together_meet(lane);
 }

@@ -171,13 +171,38 @@ static bool within(struct interval interval, double low, double high)
 	return interval.low > low && interval.high < high;
 }
 
+/* One hang is a completion-stall in a step without marks, and has a closer name in a step with. */
+static gboolean may_be_same_hang(void *signature, void *count, void *other)
+{
+	const char *stall = "^(release|launch|kernel|completion)-stall:",
+		   *vague = "completion-stall:";
+
+	return g_regex_match_simple(stall, signature, 0, 0) &&
+	       g_regex_match_simple(stall, other, 0, 0) &&
+	       (g_str_has_prefix(signature, vague) || g_str_has_prefix(other, vague)) &&
+	       !strcmp(strchr(signature, ':'), strchr(other, ':'));
+}
+
+/* Another name for a hang that the base has is new only if there is more of it than chance gives.
+ */
+static bool is_new(const struct comparison *c, void *signature)
+{
+	struct count share = { GPOINTER_TO_UINT(
+				       g_hash_table_lookup(c->later.signatures, signature)),
+			       c->later.failures.k };
+
+	return !g_hash_table_contains(c->base.signatures, signature) &&
+	       (!g_hash_table_find(c->base.signatures, may_be_same_hang, signature) ||
+		stats_fisher((struct count){ 0, c->base.failures.k }, share) <= ALPHA);
+}
+
 /* With a clean base, any failure has a new signature: only the rates can speak then. */
 static bool fails_differently(const struct comparison *c)
 {
 	g_autoptr(GList) signatures = g_hash_table_get_keys(c->later.signatures);
 
 	for (GList *item = signatures; item && c->base.failures.k; item = item->next)
-		if (!g_hash_table_contains(c->base.signatures, item->data))
+		if (is_new(c, item->data))
 			return true;
 	return false;
 }

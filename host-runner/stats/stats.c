@@ -4,23 +4,33 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define BISECTIONS 60
+#define BISECTIONS 40
 #define EXACT_RANKS 50 /* values in each sample */
 #define RATIO_LEAST 4
 
-static double log_choose(double n, double k)
+static double log_factorial(uint64_t n)
 {
-	return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
+	static double known[1024];
+
+	if (n >= G_N_ELEMENTS(known))
+		return lgamma((double)n + 1);
+	if (n > 1 && !known[n])
+		known[n] = lgamma((double)n + 1);
+	return known[n];
+}
+
+static double log_choose(uint64_t n, uint64_t k)
+{
+	return log_factorial(n) - log_factorial(k) - log_factorial(n - k);
 }
 
 /* The chance of at least @count.k events at this @rate, which lies between 0 and 1. */
 static double binomial_tail(struct count count, double rate)
 {
-	double sum = 0, n = (double)count.n;
+	double sum = 0, hit = log(rate), miss = log1p(-rate);
 
 	for (uint64_t k = count.k; k <= count.n; k++)
-		sum += exp(log_choose(n, (double)k) + (double)k * log(rate) +
-			   (n - (double)k) * log1p(-rate));
+		sum += exp(log_choose(count.n, k) + (double)k * hit + (double)(count.n - k) * miss);
 	return sum;
 }
 
@@ -63,9 +73,8 @@ struct interval stats_difference_interval(struct count a, struct count b)
 /* The chance that @k of all the events fall to @a. */
 static double hypergeometric(struct count a, struct count b, uint64_t k)
 {
-	return exp(log_choose((double)a.n, (double)k) +
-		   log_choose((double)b.n, (double)(a.k + b.k - k)) -
-		   log_choose((double)(a.n + b.n), (double)(a.k + b.k)));
+	return exp(log_choose(a.n, k) + log_choose(b.n, a.k + b.k - k) -
+		   log_choose(a.n + b.n, a.k + b.k));
 }
 
 double stats_fisher(struct count a, struct count b)
@@ -111,27 +120,25 @@ double stats_median(struct sample sample)
 	return sample.values[(sample.count - 1) / 2] / 2 + sample.values[sample.count / 2] / 2;
 }
 
-/* The chance that U is at most @u. ways[j][v] is the chance of U = v with i and j values. */
+/*
+ * The chance that U is at most @u. The orderings with each U are counted by the coefficients of a
+ * Gaussian binomial, which is built up one factor at a time. The counts fit in 128 bits.
+ */
 static double exact_rank_tail(size_t m, size_t n, size_t u)
 {
-	g_autofree double *ways = g_new0(double, (n + 1) * (u + 1));
+	g_autofree __int128 *ways = g_new0(__int128, u + 1);
 	double sum = 0;
 
-	for (size_t j = 0; j <= n; j++)
-		ways[j * (u + 1)] = 1;
+	ways[0] = 1;
 	for (size_t i = 1; i <= m; i++) {
-		for (size_t j = 1; j <= n; j++) {
-			double *row = ways + j * (u + 1), *before = row - (u + 1);
-
-			for (size_t v = u + 1; v--;)
-				row[v] = ((v >= j ? (double)i * row[v - j] : 0) +
-					  (double)j * before[v]) /
-					 (double)(i + j);
-		}
+		for (size_t v = u; v >= n + i; v--)
+			ways[v] -= ways[v - n - i];
+		for (size_t v = i; v <= u; v++)
+			ways[v] += ways[v - i];
 	}
 	for (size_t v = 0; v <= u; v++)
-		sum += ways[n * (u + 1) + v];
-	return sum;
+		sum += (double)ways[v];
+	return sum / exp(log_choose(m + n, m));
 }
 
 double stats_rank_test(struct sample a, struct sample b)

@@ -5,7 +5,6 @@
 #include <glib-unix.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "host-runner/base/task.h"
@@ -100,19 +99,13 @@ static bool start_child(struct target *target, const char *const *argv, bool is_
 
 static bool open_socket(struct target *target, GError **error)
 {
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	const char *path = target->setup.guest->socket;
+	int fd = unix_connect(path);
 
-	g_strlcpy(address.sun_path, target->setup.guest->socket, sizeof(address.sun_path));
-	if (fd >= 0 && !connect(fd, (struct sockaddr *)&address, sizeof(address))) {
-		link_open(&target->link, fd);
-		return true;
-	}
-	g_set_error(error, GPUVET_ERROR, 0, "cannot connect to %s: %s", address.sun_path,
-		    g_strerror(errno));
-	if (fd >= 0)
-		close(fd);
-	return false;
+	if (fd < 0)
+		return fail(error, "cannot connect to %s: %s", path, g_strerror(-fd));
+	link_open(&target->link, fd);
+	return true;
 }
 
 static bool open_channel(struct target *target, GError **error)

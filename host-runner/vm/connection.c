@@ -1,10 +1,12 @@
 #include "host-runner/vm/connection.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "host-runner/vm/xml.h"
 
 #define OPEN_S 30
+#define ANSWER_S 10
 #define KEEPALIVE_S 3
 #define KEEPALIVE_COUNT 5
 
@@ -27,47 +29,66 @@ void connection_init(void)
 	g_thread_unref(g_thread_new("events", run_events, NULL));
 }
 
-/* Left to its thread, if that never comes back. */
+/* No libvirt call has a timeout, and keepalive does not end one that is under way. */
 struct attempt {
 	char *uri, *cause;
 	virConnect *connection;
-	GAsyncQueue *done;
+	atomic_bool done;
 };
+
+/* Returns false, and leaves @attempt to its thread, if that does not come back. */
+static bool finishes(GThreadFunc call, struct attempt *attempt, int limit_s)
+{
+	g_thread_unref(g_thread_new("attempt", call, attempt));
+	return POLL_UNTIL(attempt->done, 1000 * limit_s);
+}
 
 static void *try_open(void *data)
 {
 	struct attempt *attempt = data;
 
 	attempt->connection = virConnectOpen(attempt->uri);
-	attempt->cause = g_strdup(virGetLastErrorMessage());
 	if (attempt->connection)
 		virConnectSetKeepAlive(attempt->connection, KEEPALIVE_S, KEEPALIVE_COUNT);
-	g_async_queue_push(attempt->done, attempt);
+	else
+		attempt->cause = g_strdup(virGetLastErrorMessage());
+	attempt->done = true;
 	return NULL;
 }
 
 virConnect *connection_open(const char *uri, GError **error)
 {
 	struct attempt *attempt = g_new0(struct attempt, 1);
-	virConnect *connection;
 
 	attempt->uri = g_strdup(uri);
-	attempt->done = g_async_queue_new();
-	g_thread_unref(g_thread_new("open", try_open, attempt));
-	if (!g_async_queue_timeout_pop(attempt->done, (guint64)OPEN_S * G_USEC_PER_SEC)) {
+	if (!finishes(try_open, attempt, OPEN_S))
 		g_set_error(error, GPUVET_ERROR, 0, "libvirt at %s did not answer within %d s",
 			    uri ?: "its default URI", OPEN_S);
-		return NULL;
-	}
-	connection = attempt->connection;
-	if (!connection)
+	else if (!attempt->connection)
 		g_set_error(error, GPUVET_ERROR, 0, "cannot connect to libvirt at %s: %s",
 			    uri ?: "its default URI", attempt->cause);
-	g_async_queue_unref(attempt->done);
-	g_free(attempt->uri);
-	g_free(attempt->cause);
-	g_free(attempt);
-	return connection;
+	else
+		return attempt->connection;
+	return NULL;
+}
+
+static void *try_asking(void *data)
+{
+	struct attempt *attempt = data;
+	unsigned long version;
+
+	if (virConnectGetLibVersion(attempt->connection, &version))
+		attempt->connection = NULL;
+	attempt->done = true;
+	return NULL;
+}
+
+bool connection_answers(virConnect *connection)
+{
+	struct attempt *attempt = g_new0(struct attempt, 1);
+
+	attempt->connection = connection;
+	return finishes(try_asking, attempt, ANSWER_S) && attempt->connection;
 }
 
 static GUri *parse_uri(virConnect *connection)

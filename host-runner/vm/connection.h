@@ -20,13 +20,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(virStream, virStreamFree)
 	({                                                                         \
 		gint64 until = g_get_monotonic_time() + 1000 * (gint64)(limit_ms); \
 		while (!(condition) && g_get_monotonic_time() < until)             \
-			g_usleep(5000);                                            \
+			g_usleep(2000);                                            \
 		(bool)(condition);                                                 \
 	})
 
 void connection_init(void);
 /* @uri may be NULL, for libvirt's default. */
 virConnect *connection_open(const char *uri, GError **error);
+bool connection_answers(virConnect *connection);
 bool connection_is_system(virConnect *connection);
 bool connection_is_remote(virConnect *connection);
 bool connection_has_kvm(virConnect *connection);

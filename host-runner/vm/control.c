@@ -6,11 +6,13 @@
 
 #include "host-runner/base/text.h"
 #include "protocol/record.h"
+#include "protocol/verdict.h"
 
 #define CONTROL_FD 3
 
 static _Atomic enum ending ending;
 static atomic_bool reached;
+static const struct process *own_qemu;
 static GAsyncQueue *dumps; /* paths, and then an empty one */
 
 void say(const char *format, ...)
@@ -55,12 +57,14 @@ static void *listen_to_runner(void *limit_ms)
 		lines_feed(&lines, bytes, length);
 	ending = ending ?: ENDING_STOP;
 	g_async_queue_push(dumps, g_strdup(""));
-	alarm(GPOINTER_TO_SIZE(limit_ms) / 1000);
-	return NULL;
+	g_usleep(1000 * GPOINTER_TO_SIZE(limit_ms));
+	process_kill(own_qemu);
+	_Exit(EXIT_UNTESTED);
 }
 
-void control_start(uint64_t limit_ms)
+void control_start(uint64_t limit_ms, const struct process *qemu)
 {
+	own_qemu = qemu;
 	dumps = g_async_queue_new();
 	g_thread_unref(g_thread_new("control", listen_to_runner, GSIZE_TO_POINTER(limit_ms)));
 }

@@ -1,7 +1,7 @@
 /* The records that pass between gpuvet-vm and the runner, on descriptor 3. Any thread may call. */
 #pragma once
 
-#include "host-runner/base/base.h"
+#include "host-runner/vm/process.h"
 
 enum ending {
 	ENDING_NONE,
@@ -10,8 +10,9 @@ enum ending {
 	ENDING_KEEP,
 };
 
-/* Once the runner has asked for an ending, or has gone, this process has @limit_ms left. */
-void control_start(uint64_t limit_ms);
+/* Once the runner has asked for an ending, or has gone, we have @limit_ms; and then so has @qemu.
+ */
+void control_start(uint64_t limit_ms, const struct process *qemu);
 PRINTF(1, 2) void say(const char *format, ...);
 
 enum ending control_ending(void);

@@ -65,6 +65,14 @@ static bool spawn(struct ledger *ledger, struct passwd *user, const char *log, G
 	return ok && ledger_save(ledger, error);
 }
 
+/* The socket's file is there a moment before the daemon listens on it. */
+static bool is_listening(const char *path)
+{
+	int fd = unix_connect(path);
+
+	return fd >= 0 && !close(fd);
+}
+
 static bool start(struct ledger *ledger, GError **error)
 {
 	struct passwd *user = geteuid() ? NULL : getpwnam("nobody");
@@ -82,8 +90,8 @@ static bool start(struct ledger *ledger, GError **error)
 	if (!ledger_save(ledger, error) || !make_folder(ledger->folder, user, error) ||
 	    !spawn(ledger, user, log, error))
 		return false;
-	POLL_UNTIL(!access(socket, F_OK) || !process_alive(&ledger->daemon), START_MS);
-	if (!access(socket, F_OK))
+	POLL_UNTIL(is_listening(socket) || !process_alive(&ledger->daemon), START_MS);
+	if (is_listening(socket))
 		return true;
 	g_file_get_contents(log, &said, NULL, NULL);
 	return fail(error, "libvirtd did not start\n%s", text_tail(said ?: "", 5));

@@ -198,6 +198,7 @@ int command_doctor(struct spec *spec)
 			     .uid = geteuid() };
 	struct ledger *ledger = ledger_new();
 	g_autoptr(GError) error = NULL;
+	struct stat folder;
 
 	if (guest->name)
 		printf("Guest %s\n", guest->name);
@@ -208,6 +209,10 @@ int command_doctor(struct spec *spec)
 		judge(&exam, false,
 		      "install libvirt-daemon-system, start libvirtd, and join the libvirt group",
 		      "%s", error->message);
+	if (ledger->folder && !stat(ledger->folder, &folder)) {
+		exam.uid = folder.st_uid;
+		exam.gid = folder.st_gid;
+	}
 	if (!guest->name || guest->disk)
 		judge(&exam, seed_can_be_made(), "install it", "cloud-init guests need " SEED_TOOL);
 	if (uri_is_remote(ledger->uri ?: guest->uri))

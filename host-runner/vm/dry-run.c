@@ -22,7 +22,7 @@ int command_xml(struct spec *spec)
 		fprintf(stderr, "gpuvet: guest %s: %s\n", spec->guest.name, error->message);
 		return EXIT_USAGE;
 	}
-	text = xml_print(blueprint.document);
+	text = xml_print(blueprint.root);
 	puts(text);
 	return EXIT_OK;
 }

@@ -58,7 +58,7 @@ static bool attend(struct machine *machine, xmlNode *root, GError **error)
 	machine->has_devices = devices->len;
 	say_version("libvirt", virConnectGetLibVersion, machine->connection);
 	say_version("qemu", virConnectGetVersion, machine->connection);
-	watch_start(machine->domain, owned);
+	watch_start(machine->domain, find_qemu(machine), owned);
 	bootstrap_start(&machine->spec->guest, machine->domain, root, owned);
 	return relay_start(machine->ledger->uri, name, error);
 }
@@ -84,7 +84,7 @@ static bool lock_devices(const struct machine *machine, xmlNode *root, GError **
 static bool create_domain(struct machine *machine, const struct blueprint *blueprint,
 			  GError **error)
 {
-	g_autofree char *xml = xml_print(blueprint->document);
+	g_autofree char *xml = xml_print(blueprint->root);
 	struct ledger *ledger = machine->ledger;
 
 	ledger->has_domain = true;
@@ -224,10 +224,14 @@ static void shut_down_gently(const struct machine *machine)
 
 static bool tear_down(const struct machine *machine, GError **error)
 {
-	if (!undo_domain(machine->ledger, machine->connection, error))
+	virConnect *connection = machine->connection && connection_answers(machine->connection)
+					 ? machine->connection
+					 : NULL;
+
+	if (!undo_domain(machine->ledger, connection, error))
 		return false;
 	say("GONE");
-	return undo_rest(machine->ledger, machine->connection, error);
+	return undo_rest(machine->ledger, connection, error);
 }
 
 int command_run(struct spec *spec)
@@ -236,7 +240,7 @@ int command_run(struct spec *spec)
 	g_autoptr(GError) error = NULL, later = NULL;
 	char *path;
 
-	control_start(TEARDOWN_MS + spec->guest.shutdown_timeout_ms);
+	control_start(TEARDOWN_MS + spec->guest.shutdown_timeout_ms, &machine.ledger->qemu);
 	if (start(&machine, &error)) {
 		for (; (path = control_next_dump()); g_free(path))
 			dump(&machine, path);

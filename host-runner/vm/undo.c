@@ -35,10 +35,11 @@ static bool unplug_channel(const char *name, virConnect *connection, GError **er
 {
 	g_autoptr(virDomain) domain = virDomainLookupByName(connection, name);
 	g_autoptr(xmlDoc) live = domain ? domain_describe(domain, 0, NULL) : NULL;
+	xmlNode *channel = live ? xml_find(xmlDocGetRootElement(live), CHANNEL_PATH) : NULL;
+	g_autofree char *xml = channel ? xml_print(channel) : NULL;
 
-	return !live || virDomainIsActive(domain) != 1 ||
-	       !xml_find(xmlDocGetRootElement(live), CHANNEL_PATH) ||
-	       !virDomainDetachDeviceFlags(domain, CHANNEL_XML, VIR_DOMAIN_AFFECT_LIVE) ||
+	return !xml || virDomainIsActive(domain) != 1 ||
+	       !virDomainDetachDeviceFlags(domain, xml, VIR_DOMAIN_AFFECT_LIVE) ||
 	       virt_fail(error, "cannot unplug the channel from domain %s", name);
 }
 
@@ -50,7 +51,7 @@ bool undo_rest(struct ledger *ledger, virConnect *connection, GError **error)
 		if (!daemon_remove(ledger, error))
 			return false;
 	} else if (ledger->pool || ledger->borrowed) {
-		if (!connection || virConnectIsAlive(connection) != 1)
+		if (!connection)
 			return fail(error, "libvirt at %s does not answer", ledger->uri);
 		if (ledger->borrowed ? !unplug_channel(ledger->borrowed, connection, error)
 				     : !storage_remove(ledger, connection, error))

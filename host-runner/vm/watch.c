@@ -10,10 +10,12 @@
 #include "host-runner/vm/relay.h"
 
 #define LOG_POLL_MS 100
+#define HEAD_START 5 /* polls */
 #define ANY (-1)
 
 static atomic_bool pause_expected, ended, halted;
 static int log_fd = -1;
+static struct process qemu;
 
 static void say_line(void *source, char *line, size_t length)
 {
@@ -110,6 +112,21 @@ static void on_lifecycle(virConnect *connection, virDomain *domain, int event, i
 	}
 }
 
+/* libvirt can take seconds to say that QEMU was killed. Its word on a clean end gets a head start.
+ */
+static void check_qemu(int timer, void *unused)
+{
+	static int times_gone;
+
+	if (process_alive(&qemu) || (!halted && ++times_gone < HEAD_START))
+		return;
+	virEventRemoveTimeout(timer);
+	if (!halted)
+		on_lifecycle(NULL, NULL, VIR_DOMAIN_EVENT_STOPPED, VIR_DOMAIN_EVENT_STOPPED_FAILED,
+			     NULL);
+	ended = true;
+}
+
 /* Firmware resets the machine as a part of starting it. */
 static void on_reboot(virConnect *connection, virDomain *domain, void *unused)
 {
@@ -130,7 +147,7 @@ static void on_closed(virConnect *connection, int reason, void *unused)
 /* libvirt takes every kind of callback as one type. */
 #define CALLBACK(function) VIR_DOMAIN_EVENT_CALLBACK((void (*)(void))(function))
 
-void watch_start(virDomain *domain, bool own)
+void watch_start(virDomain *domain, struct process process, bool own)
 {
 	virConnect *connection = virDomainGetConnect(domain);
 
@@ -139,6 +156,9 @@ void watch_start(virDomain *domain, bool own)
 					 CALLBACK(on_lifecycle), NULL, NULL);
 	virConnectDomainEventRegisterAny(connection, domain, VIR_DOMAIN_EVENT_ID_REBOOT,
 					 CALLBACK(on_reboot), NULL, NULL);
+	qemu = process;
+	if (qemu.pid)
+		virEventAddTimeout(LOG_POLL_MS, check_qemu, NULL, NULL);
 	follow_log(domain, own);
 	follow_console(domain);
 }

@@ -19,12 +19,12 @@ xmlDoc *xml_parse(const char *text, const char *origin, GError **error)
 	return document;
 }
 
-char *xml_print(xmlDoc *document)
+char *xml_print(xmlNode *node)
 {
 	xmlBuffer *buffer = xmlBufferCreate();
 	char *text;
 
-	xmlNodeDump(buffer, document, xmlDocGetRootElement(document), 0, true);
+	xmlNodeDump(buffer, node->doc, node, 0, true);
 	text = g_strdup((const char *)xmlBufferContent(buffer));
 	xmlBufferFree(buffer);
 	return text;

@@ -11,7 +11,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
 
 /* @origin names the text in an error. */
 xmlDoc *xml_parse(const char *text, const char *origin, GError **error);
-char *xml_print(xmlDoc *document);
+char *xml_print(xmlNode *node);
 
 GPtrArray *xml_all(xmlNode *node, const char *path);
 /* These two give the first match, or NULL. */

@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# Flags and files: as people really write them, and wrong.
+
+load common
+
+@test "a bad flag exits 2 before anything starts, with the nearest right name" {
+	refuse() {
+		local said code=0
+
+		# shellcheck disable=SC2086
+		said=$(gpuvet $1 2>&1) || code=$?
+		is 2 $code && has "$said" "$2"
+	}
+	for_each_row refuse <<-'EOF'
+		rnu|unknown command "rnu"; did you mean "run"
+		run|usage: gpuvet run SCENARIO
+		run multikernal|did you mean "multikernel"
+		run @smok|did you mean "@?smoke"
+		run multikernel --stal 2s|did you mean "--stall"
+		run multikernel --stall soon|--stall: .*"10s"
+		run multikernel --stall|--stall needs a value
+		run multikernel --on dmeo|--on: unknown target "dmeo"; did you mean "demo"
+		run multikernel --on absent.json|cannot open absent.json: No such file
+		run multikernel --set element=4|did you mean "elements"
+		run multikernel --set elements=many|elements must be a whole number
+		run multikernel --fault release-stal|did you mean "release-stall"
+		run multikernel --fault release-stall,kernel=saxby|did you mean "saxpy"
+		run multikernel --fault kernel-stall|only with --softgpu
+		run multikernel --repeat 0|--repeat: .* 1
+		run @nightly --repeat 1000000|limit of [0-9]+ cases
+		exec --softgpu --no-push -- true|program
+		exec -- ./absent|cannot open ./absent
+		exec --pass ( --no-push -- true|--pass:
+		ab multikernel --a true|--a and --b go together
+		resume .|not a results folder
+	EOF
+	[ ! -e results ]
+}
+
+@test "a bad file exits 2, naming the file, the place and the cause" {
+	refuse() {
+		local said code=0
+
+		printf '%b' "$2" >"f$1.json"
+		said=$(gpuvet validate "f$1.json" 2>&1) || code=$?
+		is 2 $code && has "$said" "^gpuvet: f$1.json: $3"
+	}
+	for_each_row refuse <<-'EOF'
+		1|{ "steps": [ { "payload": "multikernel", "repaet": 2 } ] }|steps\[0\]: unknown key "repaet"; did you mean "repeat"
+		2|{ "steps": [ { "payload": "transfomer" } ] }|steps\[0\].payload: .*did you mean "transformer"
+		3|{\n// why\n"steps": [] }|line 2: a comment
+		4|{ "steps": [\n{ "payload": "multikernel" },\n] }|line 2: a trailing comma
+		5|{ "steps": [ { "payload": "multikernel", "repeat": 1, "repeat": 2 } ] }|steps\[0\].*"repeat" is repeated
+		6|\xff\xfe{\0}\0|line 1: the file is UTF-16
+		7||line 1: the file is empty
+		8|{ "disk": "a.qcow2", "vcpus": "four" }|vcpus: expected
+		9|{ "disk": "a.qcow2", "gpu": { "pci": "65" } }|gpu.pci: expected a PCI address
+		10|{ "disk": "a.qcow2", "xml": "a.xml" }|a guest boots from one of
+		11|{ "guests": ["local", "rhel9.json"], "scenarios": ["@core"] }|guests\[1\]: cannot open rhel9.json: No such file
+		12|{ "description": "caf\xe9", "steps": [] }|line 1: this is not UTF-8
+		13|{ "steps": [ { "payload": "multikernel" } ] } }|line 1:
+		14|{ "steps": [ { "payload": "multikernel", "expect_xids": [79] } ] }|steps\[0\].expect_xids\[0\]: Xid 79 .* cannot be expected
+		15|{ "steps": [ { "payload": "multikernel", "params": { "elements": 1, "elements": 2 } } ] }|steps\[0\].params.*"elements" is repeated
+	EOF
+}
+
+@test "each stated limit is refused quickly and by name" {
+	perl -e 'print "[" x 100000' >deep.json
+	perl -e 'print " " x 5000000' >large.json
+	jq -n '{ steps: [range(2000) | { payload: "multikernel" }] }' >long.json
+	jq -n '{ steps: [{ parallel: [range(3) | { payload: "multikernel", copies: 30 }] }] }' >wide.json
+	jq -n '{ steps: [{ program: "true", no_push: true, args: ["x" * 5000] }] }' >word.json
+	run -2 gpuvet validate deep.json large.json long.json wide.json word.json
+	says 'deep.json: line 1: nested deeper than the limit of 32' 'large.json: .*limit of 4.0.MiB' \
+		'long.json: steps: .*1024' 'wide.json: .*limit of 64 processes' 'word.json: steps\[0\].args\[0\]: .*4000'
+}
+
+@test "a BOM, CRLF, any key order, and spaces and accents in paths all work" {
+	mkdir 'mes scénarios'
+	script 'mes scénarios/à moi' 'cat "données 1"'
+	echo 'STATUS OK' >'mes scénarios/données 1'
+	printf '\xef\xbb\xbf{\r\n"steps": [ { "pass": "OK", "files": ["données 1"], "program": "à moi" } ],\r\n"description": "é"\r\n}\r\n' \
+		>'mes scénarios/un test.json'
+	printf '\xef\xbb\xbf{ "scenarios": ["un test.json"],\r\n"guests": ["local"] }' >'mes scénarios/la nuit.json'
+	LC_ALL=C run -0 gpuvet matrix 'mes scénarios/la nuit.json' --out 'résultats 1'
+	is 'un test pass' "$(cases 'résultats 1' '.scenario, .verdict')"
+	run -0 gpuvet repro 'résultats 1' 1
+}
+
+@test "a script with CRLF line ends is named as the cause" {
+	printf '#!/bin/sh\r\ntrue\r\n' >dos
+	run -2 gpuvet exec -- ./dos
+	says 'CRLF'
+}
+
+@test "list shows every scenario with its purpose, tags and parameters" {
+	run -0 gpuvet list
+	for file in "$ROOT"/scenarios/*.json; do
+		says "^$(basename "$file" .json)( @|$)"
+		grep -qF "$(jq -r .description "$file")" <<<"$output"
+	done
+	says '^multikernel @core @smoke' '^    elements .*\(1048576; small [0-9]+\)' '^  release-stall '
+}
+
+@test "every example is a good file" {
+	run -0 gpuvet validate "$ROOT"/scenarios/*.json "$ROOT"/scenarios/examples/*.json
+	says 'a good guest' 'a good matrix' 'a good A/B file' 'a good expect file'
+}

@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# Users' own domains, shut off and running.
+# shellcheck disable=SC2016
+
+load guest
+
+# own_xml [DEVICES]: a domain with a disk and an installed agent, and with no channel.
+own_xml() {
+	cp "$DEMO/vmlinuz" "$PUBLIC"
+	mkdir -p initrd.tree/modules
+	cp "$BUILD/demo-kernel/modules/virtio_blk.ko" initrd.tree/modules/50-virtio_blk.ko
+	make_initrd initrd "$BUILD/demo-kernel" 'gpuvet-agent start'
+	cp initrd "$PUBLIC"
+	{ echo 'my data'; head -c 1048568 /dev/zero; } >"$PUBLIC/disk.raw"
+	chmod 666 "$PUBLIC/disk.raw"
+	cat >own.xml <<-EOF
+		<domain type='qemu'>
+		  <name>mine</name><uuid>2f0c1a52-6c0e-4b52-9b0b-5a3f4f0e8d11</uuid><memory unit='MiB'>256</memory>
+		  <os><type arch='x86_64' machine='pc'>hvm</type><kernel>$PUBLIC/vmlinuz</kernel>
+		    <initrd>$PUBLIC/initrd</initrd><cmdline>console=ttyS0 quiet</cmdline></os>
+		  <devices>
+		    <disk type='file' device='disk'><driver name='qemu' type='raw'/><source file='$PUBLIC/disk.raw'/>
+		      <target dev='vda' bus='virtio'/></disk>
+		    ${1:-}
+		  </devices>
+		</domain>
+	EOF
+}
+
+state_of_mine() {
+	virsh dumpxml --inactive mine
+	virsh domstate mine
+	virsh list --all --name
+	sha256sum "$PUBLIC/disk.raw"
+}
+
+@test "a shut-off domain is a template: a program runs, and its definition and disk are as before" {
+	start_daemon
+	own_xml
+	virsh define own.xml
+	before=$(state_of_mine)
+	script my-test 'head -n 1 /dev/vda' 'echo scribbled >/dev/vda && sync && head -n 1 /dev/vda'
+	run -0 gpuvet exec --on domain:mine -- ./my-test
+	says '^my data' '^scribbled'
+	is "$before" "$(state_of_mine)"
+	run -0 gpuvet exec --on domain:mine --dry-run -- ./my-test
+	says '<domain type="qemu">' 'org.gpuvet.agent.0'
+	run -3 gpuvet exec --on domain:mien -- ./my-test
+	says 'cannot find domain mien'
+	nothing_is_left
+}
+
+@test "a running domain gets the channel hot-plugged, and is left running as it was" {
+	start_daemon
+	own_xml "<controller type='virtio-serial'/>"
+	virsh define own.xml
+	virsh start mine
+	before=$(state_of_mine; virsh dumpxml mine)
+	script my-test 'head -n 1 /dev/vda'
+	run -0 gpuvet exec --on domain:mine -- ./my-test
+	says '^my data'
+	run -1 gpuvet run multikernel transformer --on domain:mine --softgpu --fault wedge --stall 2s --late-xid 10ms --out r
+	is 'fail not-run' "$(cases r .verdict)"
+	is "$before" "$(state_of_mine; virsh dumpxml mine)"
+	nothing_is_left
+}
+
+@test "where the channel cannot be hot-plugged, the virsh command that is printed adds it" {
+	start_daemon
+	own_xml
+	virsh define own.xml
+	virsh start mine
+	run -3 gpuvet exec --on domain:mine --no-push -- true
+	is running "$(virsh domstate mine)"
+	sh -c "$(grep 'attach-device' <<<"$output")"
+	has "$(virsh dumpxml --inactive mine)" org.gpuvet.agent.0
+	nothing_is_left
+}
+
+@test "a user's XML runs with its own emulator, arguments, network and requirements" {
+	own_xml
+	script "$PUBLIC/qemu" 'exec qemu-system-x86_64 "$@" -smbios type=1,product=patched'
+	echo "{ \"uri\": \"private\", \"xml\": \"own.xml\", \"emulator\": \"$PUBLIC/qemu\", \"network\": true, \"vcpus\": 2,
+		\"qemu_args\": [\"-smbios\", \"type=1,serial=extra\"], \"require\": { \"kernel\": \"*cloud*\" } }" >own.json
+	run -0 gpuvet exec --on own.json --no-push -- sh -c 'cat /sys/class/dmi/id/product_* /sys/bus/pci/devices/*/class; nproc'
+	says '^patched' '^extra' '^0x020000' '^2'
+	nothing_is_left
+}
+
+@test "the wrong image is an error" {
+	guest_file guest '{ "uri": "private", "require": { "driver": "550.*" } }'
+	run -3 gpuvet run multikernel --on guest.json
+	says "the guest's driver is not read, and its file requires 550"
+}

@@ -1,0 +1,18 @@
+#!/bin/sh
+# slurm.sh MATRIX DIR SHARDS [SBATCH_FLAG...]: runs a matrix as a Slurm array, merges the shards into
+# DIR/report, and exits as that report does. DIR must be new, on a disk that the nodes share.
+set -eu
+
+if [ -n "${SLURM_ARRAY_TASK_ID:-}" ]; then
+	out=$2/shard-$SLURM_ARRAY_TASK_ID
+	# A task that Slurm has requeued goes on where it was.
+	[ ! -e "$out/journal.jsonl" ] || exec gpuvet resume "$out"
+	exec gpuvet matrix "$1" --shard "$SLURM_ARRAY_TASK_ID/$3" --out "$out"
+fi
+
+matrix=$1 folder=$2 shards=$3
+shift 3
+mkdir "$folder"
+sbatch --wait --exclusive --job-name=gpuvet --array="1-$shards" --output="$folder/%a.log" "$@" \
+	"$0" "$matrix" "$folder" "$shards" || true
+exec gpuvet report "$folder"/shard-* --out "$folder/report"
