@@ -29,6 +29,9 @@ pkg_libs = $(shell pkg-config --libs $(1))
 GLIB_CFLAGS := $(call pkg_cflags,glib-2.0 2>/dev/null)
 GLIB_LIBS := $(call pkg_libs,glib-2.0 2>/dev/null)
 
+JOBS ?= $(shell nproc)
+AGAIN = $(MAKE) --no-print-directory -s -j$(JOBS)
+
 FOLDERS := protocol agent payloads host-runner scenarios docs
 find_files = $(sort $(shell find $(FOLDERS) -type f \( $(1) \)))
 

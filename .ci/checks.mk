@@ -1,8 +1,6 @@
 # Tests, linters, sanitizers and fuzzing. The targets that people type install what they need, and
 # then call make again, since pkg-config has more to say by then.
 
-JOBS ?= $(shell nproc)
-AGAIN = $(MAKE) --no-print-directory -s -j$(JOBS)
 .PHONY: test test-full test-sanitizers test-compilers test-programs check check-slow lint fuzz
 
 test:

@@ -50,3 +50,13 @@ $(DEMO_KERNEL)/vmlinuz:
 $(DEMO)/initrd: host-runner/demo/make-initrd host-runner/demo/init $(DEMO_KERNEL)/vmlinuz $(AGENT)
 	install -D -m 644 $(DEMO_KERNEL)/vmlinuz $(DEMO)/vmlinuz
 	host-runner/demo/make-initrd $(DEMO_KERNEL) $(AGENT) $@
+
+# The second run is meant to fail, and the demo fails if it does not.
+.PHONY: demo
+demo:
+	@$(AGAIN) all demo-guest
+	$(RUNNER) run multikernel release-stress transformer --on demo
+	@printf '\nNow with a host driver that loses a completion:\n'
+	$(RUNNER) run multikernel --on demo --fault release-stall,kernel=saxpy --stall 2s; [ $$? = 1 ]
+
+include host-runner/package/build.mk
