@@ -135,7 +135,7 @@ static unsigned int number_after(const char *text, const char *before)
 /* A leading ^ ties @text to the start of the line. */
 static bool holds(const char *line, const char *text)
 {
-	return *text == '^' ? !strncmp(line, text + 1, strlen(text + 1)) : !!strstr(line, text);
+	return *text == '^' ? strstr(line, text + 1) == line : !!strstr(line, text);
 }
 
 struct klog_entry klog_classify(const char *line, const struct klog_patterns *patterns)

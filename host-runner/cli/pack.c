@@ -47,7 +47,7 @@ bool pack_case(const struct plan *plan, const char *path, GError **error)
 	g_autoptr(GPtrArray) patterns = job_patterns(plan->request);
 	const struct input *agent = job ? own_agent(error) : NULL;
 	g_autofree char *faults = job_faults(plan->request, planned->arm);
-	g_autofree struct pack *pack = g_new0(struct pack, 1);
+	struct pack *pack = inputs_alloc(plan->request->inputs, struct pack);
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	struct pack_trailer trailer = { .nonce = PACK_NONCE };
 

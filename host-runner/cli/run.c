@@ -43,7 +43,8 @@ static int start(struct invocation *invocation, bool file, bool needs_arms, GErr
 		json_add_text(layer_append(layers), "file", invocation->operands->pdata[0]);
 	invocation_add_layer(invocation, layers);
 	request = request_load(layers, inputs_new(), error);
-	if (!request || (baseline && !(earlier = results_load(baseline, error))))
+	earlier = request && baseline ? results_load(baseline, error) : NULL;
+	if (!request || (baseline && !earlier))
 		return EXIT_USAGE;
 	request->baseline = baseline;
 	if (needs_arms && !request_compares(request)) {

@@ -91,7 +91,8 @@ static unsigned int write_fresh_groups(const struct page *page)
 			       "<li><b class=\"tag %s\">new</b> <a href=\"#n%u\">%s</a> on %s%s<br><span class=\"small\">%s</span>\n",
 			       class_of(result), anchor_of(page, result) ?: anchor_of(page, group),
 			       group->signature, result->guest,
-			       group->fresh > 1 ? ", among others" : "", result_message(result));
+			       group->fresh > 1 ? ", and in other cases" : "",
+			       result_message(result));
 			count++;
 			break;
 		}

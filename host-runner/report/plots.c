@@ -5,6 +5,7 @@
 
 #define WIDTH 320.0
 #define MARGIN 22.0
+#define RATIO_MAX 256
 #define ROWS_MAX 400
 
 struct axis {
@@ -44,25 +45,50 @@ static void draw_label(FILE *out, double x, const char *text)
 	markup(out, "<text x=\"%.1f\" y=\"13\">%s</text>", x, text);
 }
 
-static const struct scale {
+struct scale {
 	const char *title;
 	struct axis axis;
-	double ticks[3];
-	const char *labels[3];
-} scales[] = {
-	{ "Failure rate, later less base",
-	  { -1, 1 },
-	  { -1, 0, 1 },
-	  { "−100", "0 points", "+100" } },
-	{ "Ratio of medians", { 0.25, 4, true }, { 0.25, 1, 4 }, { "¼", "1", "4" } },
+	double middle;
+	char labels[3][16];
 };
+
+/* Ratios get the least power of two, either way, that shows them all. */
+static struct scale scale_for(const GPtrArray *comparisons, bool metrics)
+{
+	struct scale scale = { "Ratio of medians", { 0.5, 2, true }, 1, { [1] = "1" } };
+
+	if (!metrics)
+		return (struct scale){ "Failure rate, later less base",
+				       { -1, 1 },
+				       0,
+				       { "−100", "0 points", "+100" } };
+	FOR_EACH(const struct comparison, c, comparisons)
+		while (c->metric && scale.axis.high < RATIO_MAX &&
+		       fmax(c->effect, 1 / c->effect) > scale.axis.high)
+			scale.axis.high *= 2;
+	scale.axis.low = 1 / scale.axis.high;
+	g_snprintf(scale.labels[0], sizeof(scale.labels[0]), "1/%g", scale.axis.high);
+	g_snprintf(scale.labels[2], sizeof(scale.labels[2]), "%g", scale.axis.high);
+	return scale;
+}
+
+static void open_family(FILE *out, const struct scale *scale)
+{
+	const double ticks[] = { scale->axis.low, scale->middle, scale->axis.high };
+
+	fprintf(out, "<div class=\"wide\"><table><tr><th colspan=\"2\">%s<th>", scale->title);
+	open_plot(out);
+	for (size_t i = 0; i < ARRAY_SIZE(ticks); i++)
+		draw_label(out, position(&scale->axis, ticks[i]), scale->labels[i]);
+	fputs("</svg><th>With 95% intervals\n", out);
+}
 
 static void plot_comparison(FILE *out, const struct comparison *c, const struct scale *scale)
 {
 	g_autofree char *base = side_text(c, &c->base), *later = side_text(c, &c->later);
 	g_autofree char *effect = effect_text(c);
 	const char *outcome = outcome_name(c->outcome);
-	double middle = position(&scale->axis, scale->ticks[1]);
+	double middle = position(&scale->axis, scale->middle);
 
 	markup(out, "<tr><td><b class=\"tag %s\">%s</b><td>%s · %s<br>%s<td>", outcome, outcome,
 	       c->guest, c->scenario, c->metric ?: "");
@@ -79,7 +105,7 @@ static void plot_comparison(FILE *out, const struct comparison *c, const struct 
 
 static void plot_family(FILE *out, const GPtrArray *comparisons, bool metrics)
 {
-	const struct scale *scale = &scales[metrics];
+	const struct scale scale = scale_for(comparisons, metrics);
 	unsigned int rows = 0;
 
 	for (int outcome = OUTCOME_CHANGED; outcome >= 0; outcome--) {
@@ -87,17 +113,9 @@ static void plot_family(FILE *out, const GPtrArray *comparisons, bool metrics)
 			if (!!c->metric != metrics || (int)c->outcome != outcome ||
 			    rows++ >= ROWS_MAX)
 				continue;
-			if (rows == 1) {
-				fprintf(out,
-					"<div class=\"wide\"><table><tr><th colspan=\"2\">%s<th>",
-					scale->title);
-				open_plot(out);
-				for (size_t i = 0; i < ARRAY_SIZE(scale->ticks); i++)
-					draw_label(out, position(&scale->axis, scale->ticks[i]),
-						   scale->labels[i]);
-				fputs("</svg><th>With 95% intervals\n", out);
-			}
-			plot_comparison(out, c, scale);
+			if (rows == 1)
+				open_family(out, &scale);
+			plot_comparison(out, c, &scale);
 		}
 	}
 	if (rows)

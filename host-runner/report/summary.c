@@ -42,7 +42,8 @@ char *side_text(const struct comparison *comparison, const struct side *side)
 	GString *text = g_string_new(NULL);
 
 	if (comparison->metric) {
-		g_string_printf(text, "median %.4g of %u", side->estimate, side->values->len);
+		g_string_printf(text, "median %.6g in %u trials", side->estimate,
+				side->values->len);
 		return g_string_free(text, false);
 	}
 	g_string_printf(text, "%lu of %lu failed", side->failures.k, side->failures.n);

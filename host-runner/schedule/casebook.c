@@ -7,6 +7,7 @@
 #include "host-runner/report/terminal.h"
 
 #define LOG_MAX (5 * MIB) /* above all that an honest agent's output can be cleaned into */
+#define OUTPUT_EVENTS 200 /* so that a flood cannot crowd the rest off the timeline */
 #define TAIL_BYTES (8 * KIB)
 
 static const struct {
@@ -80,6 +81,8 @@ static void take_output(void *context, char *line, size_t length)
 	if (book->echo && book->logs[LOG_OUTPUT].room)
 		terminal_line("%s", text);
 	logfile_line(&book->logs[LOG_OUTPUT], text);
+	if (!g_str_has_prefix(text, "METRIC ") && book->output_events++ < OUTPUT_EVENTS)
+		casebook_event(book, "output", text);
 }
 
 void casebook_open(struct casebook *book, const char *results, uint32_t id, GError **error)

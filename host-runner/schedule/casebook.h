@@ -37,6 +37,7 @@ struct casebook {
 	uint64_t opened_at;
 	bool echo; /* show the output as it comes */
 	struct lines output;
+	uint64_t output_events;
 	struct logfile logs[CASE_LOGS];
 };
 

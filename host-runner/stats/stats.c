@@ -126,10 +126,9 @@ double stats_median(struct sample sample)
  */
 static double exact_rank_tail(size_t m, size_t n, size_t u)
 {
-	g_autofree __int128 *ways = g_new0(__int128, u + 1);
+	__int128 ways[EXACT_RANKS * EXACT_RANKS / 2 + 1] = { 1 };
 	double sum = 0;
 
-	ways[0] = 1;
 	for (size_t i = 1; i <= m; i++) {
 		for (size_t v = u; v >= n + i; v--)
 			ways[v] -= ways[v - n - i];

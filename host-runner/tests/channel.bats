@@ -38,7 +38,7 @@ teardown() {
 	gpuvet exec --on socket:socket --no-push -- true
 	for cut in $(seq 1 11 420) 65600 65700 65800 131200 139999; do
 		{ echo '#!/bin/sh'; echo "echo $cut >>$PWD/began"; yes '#' | head -n 70000; echo "echo $cut >>$PWD/ended"; } >program
-		echo "$cut" >cut
+		echo "$cut" >./cut
 		run gpuvet exec --on socket:socket -- ./program
 		[ "$status" != 0 ]
 		run -1 grep -rl "echo $cut " tmp/*/cache

@@ -31,6 +31,7 @@ start_gpuvet() {
 }
 
 # Waits for it, and sets $status and $output as `run` does.
+# shellcheck disable=SC2034
 finish_gpuvet() {
 	status=0
 	wait "$RUNNER" || status=$?

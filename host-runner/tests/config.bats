@@ -9,7 +9,7 @@ load common
 
 		# shellcheck disable=SC2086
 		said=$(gpuvet $1 2>&1) || code=$?
-		is 2 $code && has "$said" "$2"
+		is 2 "$code" && has "$said" "$2"
 	}
 	for_each_row refuse <<-'EOF'
 		rnu|unknown command "rnu"; did you mean "run"

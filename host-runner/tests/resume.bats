@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The journal, through kills, torn lines and full disks.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2153
 
 load common
 

@@ -10,7 +10,7 @@
 #define PING_S 2
 #define COMMAND_S 30
 #define PAUSE_MS 500
-#define CHUNK (512 * KIB)
+#define CHUNK (32 * KIB) /* through libvirt 9.0, one of 512 KiB is never answered */
 #define STAGED "/run/gpuvet-agent.staged"
 
 /* Any of these may be mounted noexec. The first two are in memory, which spares the guest's disk.

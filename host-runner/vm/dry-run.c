@@ -16,7 +16,8 @@ int command_xml(struct spec *spec)
 
 	if (spec->guest.domain)
 		blueprint.connection = connection_open(spec->guest.uri, &error);
-	blueprint.pool = pool = storage_path(&ledger, blueprint.connection);
+	pool = storage_path(&ledger, blueprint.connection);
+	blueprint.pool = pool;
 	gpus_name(spec->guest.gpus);
 	if (error || !blueprint_make(&blueprint, &error)) {
 		fprintf(stderr, "gpuvet: guest %s: %s\n", spec->guest.name, error->message);

@@ -19,9 +19,12 @@ static struct process qemu;
 
 static void say_line(void *source, char *line, size_t length)
 {
-	g_autofree char *text = text_clean(line, (gssize)min_u64(length, KIB));
+	static GRegex *escapes; /* consoles colour their lines, and firmware moves the cursor */
+	g_autofree char *text = text_clean(line, (gssize)min_u64(length, KIB)), *plain = NULL;
 
-	say("LOG source=%s text=%s", (const char *)source, text);
+	escapes = escapes ?: g_regex_new("\\\\x1b\\[[0-9;?=]*[A-Za-z]", 0, 0, NULL);
+	plain = g_regex_replace_literal(escapes, text, -1, 0, "", 0, NULL);
+	say("LOG source=%s text=%s", (const char *)source, plain);
 }
 
 static void read_log(int timer, void *unused)

@@ -67,7 +67,7 @@ measure() {
 	eventually sh -c 'sinfo 2>&1 | grep -q idle'
 	echo '{ "scenarios": ["@core"], "softgpu": true, "repeat": 2, "fault": "crash,kernel=stamp" }' >m.json
 	run -1 timeout 200 "$ROOT/scenarios/examples/slurm.sh" m.json night 3
-	is '1 pass 1 crash 2 pass 2 pass 3 crash 3 pass' "$(cases night/report '.shard, .kind // .verdict')"
+	is '1 pass 1 pass 2 crash 2 pass 3 pass 3 crash' "$(cases night/report '.shard, .kind // .verdict')"
 	rm -r "$home"
 }
 
