@@ -46,9 +46,14 @@ tidy/%.c: %.c
 	@clang-tidy --quiet $< -- $(BASE_CFLAGS) $(DIR_CFLAGS) 2>/dev/null
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# Reports go to files, since a test may expect the exit code that a sanitizer gives.
+SANITIZER_LOGS = $(abspath $(BUILD))/address/logs
 test-sanitizers:
-	@$(AGAIN) BUILD=$(BUILD)/address CFLAGS='$(SANITIZE)' AGENT_LDFLAGS= SANITIZED=1 \
+	@rm -rf $(SANITIZER_LOGS) && mkdir -p $(SANITIZER_LOGS)
+	@ASAN_OPTIONS=log_path=$(SANITIZER_LOGS)/address UBSAN_OPTIONS=log_path=$(SANITIZER_LOGS)/undefined \
+		$(AGAIN) BUILD=$(BUILD)/address CFLAGS='$(SANITIZE)' AGENT_LDFLAGS= SANITIZED=1 \
 		TESTS='$$(LOCAL_TESTS) $$(UNIT_TESTS) $$(FUZZ_TARGETS)' check
+	@! grep -rE -A 12 'ERROR|runtime error' $(SANITIZER_LOGS)
 	@$(AGAIN) BUILD=$(BUILD)/thread SOFTGPU_SANITIZE=thread TESTS=payloads/tests/payloads.bats check
 
 # The oldest and the newest that Debian 12 has.

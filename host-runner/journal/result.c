@@ -12,7 +12,7 @@ struct finding *finding_new(const char *kind, const char *signature, const char 
 	finding->kind = text_clean_line(kind ?: "", 32);
 	finding->signature = text_clean_line(signature ?: kind ?: "", 256);
 	finding->message = text_clean_line(message ?: "", 2048);
-	finding->detail = text_clean(detail ?: "", (gssize)strnlen(detail ?: "", 8192));
+	finding->detail = text_clean(detail ?: "", detail ? (gssize)strnlen(detail, 8192) : 0);
 	return finding;
 }
 
