@@ -9,7 +9,7 @@ use_image() {
 	cp --sparse=always "$BUILD/images/$1" "$PUBLIC/disk"
 	chmod 666 "$PUBLIC/disk"
 	HASH=$(sha256sum "$PUBLIC/disk")
-	LIMIT=900
+	export LIMIT=900
 }
 
 @test "cloud-init lets the agent into a qcow2 image under EFI, for good, and the image is unchanged" {
