@@ -10,7 +10,7 @@ test:
 
 test-full:
 	@.ci/setup test-full
-	@$(MAKE) --no-print-directory test
+	@$(MAKE) --no-print-directory test TIDY_NODES=225000
 	@$(AGAIN) check-slow
 	@$(AGAIN) test-sanitizers
 	@$(AGAIN) test-compilers
@@ -41,9 +41,11 @@ lint-format:
 lint-scripts:
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SCRIPTS)
 
-# `make tidy/FILE.c` checks one file.
+# `make tidy/FILE.c` checks one file. The analyzer's own depth, which test-full uses, costs six times as much.
+TIDY_NODES ?= 10000
 tidy/%.c: %.c
-	@clang-tidy --quiet $< -- $(BASE_CFLAGS) $(DIR_CFLAGS) 2>/dev/null
+	@clang-tidy --quiet $< -- $(BASE_CFLAGS) $(DIR_CFLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) 2>/dev/null
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # Reports go to files, since a test may expect the exit code that a sanitizer gives.
