@@ -23,10 +23,11 @@ double json_number(const cJSON *object, const char *key)
 
 uint64_t json_u64(const cJSON *object, const char *key)
 {
-	double number = json_number(object, key);
+	const cJSON *item = json_get(object, key);
+	double number = cJSON_GetNumberValue(item);
 	uint64_t value;
 
-	if (parse_u64(json_text(object, key) ?: "", &value))
+	if (cJSON_IsString(item) && parse_u64(item->valuestring, &value))
 		return value;
 	return number > 0 && number < 1e15 ? (uint64_t)number : 0;
 }

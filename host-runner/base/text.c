@@ -16,8 +16,14 @@ static bool is_harmless(gunichar c)
 char *text_clean(const char *bytes, gssize length)
 {
 	const char *end = bytes + (length < 0 ? strlen(bytes) : (size_t)length);
-	GString *text = g_string_sized_new(end - bytes);
+	const char *start = bytes;
+	GString *text;
 
+	while (bytes < end && g_ascii_isprint(*bytes))
+		bytes++;
+	if (bytes == end)
+		return g_strndup(start ?: "", end - start);
+	text = g_string_new_len(start, bytes - start);
 	while (bytes < end) {
 		gunichar c = g_utf8_get_char_validated(bytes, end - bytes);
 

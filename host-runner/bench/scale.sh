@@ -22,7 +22,9 @@ for size in 10000 100000; do
 	jq -cs --argjson size $size '.[0], (map(select(.event == "result" and (.partial | not))) as [$hang, $pass] |
 		range(1; $size + 1) as $id | (if $id % 100 == 0 then $hang else $pass end) + { id: $id, guest: "guest\($id % 50)" } |
 		{ event: "plan", id, guest, scenario, seed }, { event: "start", id }, .)' seed/journal.jsonl >"r$size/journal.jsonl"
-	for ((trial = 0; trial < trials; trial++)); do
+done
+for ((trial = 0; trial < trials; trial++)); do
+	for size in 10000 100000; do
 		measure_time "$size" sh -c "/usr/bin/time -q -a -o $size -f 'kib %M' $gpuvet report r$size || [ \$? = 1 ]"
 	done
 done

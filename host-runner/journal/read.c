@@ -23,10 +23,8 @@ static struct result **slot_of(struct reading *reading, const cJSON *event)
 		       : NULL;
 }
 
-static struct result *parse_case(struct reading *reading, const cJSON *event)
+static struct result *in_folder(struct reading *reading, struct result *result)
 {
-	struct result *result = result_from_json(event);
-
 	result->folder = reading->run->folder;
 	return result;
 }
@@ -34,7 +32,7 @@ static struct result *parse_case(struct reading *reading, const cJSON *event)
 static bool on_plan(struct reading *reading, const cJSON *event)
 {
 	if (json_u64(event, "id") == reading->run->cases->len + 1)
-		g_ptr_array_add(reading->run->cases, parse_case(reading, event));
+		g_ptr_array_add(reading->run->cases, in_folder(reading, result_plan_from_json(event)));
 	return slot_of(reading, event);
 }
 
@@ -54,7 +52,7 @@ static bool on_result(struct reading *reading, const cJSON *event)
 	if (!slot)
 		return false;
 	result_free(*slot);
-	*slot = parse_case(reading, event);
+	*slot = in_folder(reading, result_from_json(event));
 	if (!json_flag(event, "partial"))
 		g_hash_table_remove(reading->started, GUINT_TO_POINTER((*slot)->id));
 	return true;

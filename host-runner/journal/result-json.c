@@ -152,13 +152,12 @@ static void read_lists(struct result *result, const cJSON *object)
 	read_log_entries(result, json_get(object, "log_lines"));
 }
 
-struct result *result_from_json(const cJSON *object)
+struct result *result_plan_from_json(const cJSON *object)
 {
 	struct result *result = result_new();
 
 	result->id = json_u64(object, "id");
 	result->shard = json_u64(object, "shard");
-	result->boot = json_u64(object, "boot");
 	result->seed = json_u64(object, "seed");
 	result->guest = interned(object, "guest") ?: "";
 	result->scenario = interned(object, "scenario") ?: "";
@@ -166,6 +165,14 @@ struct result *result_from_json(const cJSON *object)
 	result->arm = interned(object, "arm");
 	result->fault = interned(object, "fault");
 	result->simulated = json_flag(object, "simulated");
+	return result;
+}
+
+struct result *result_from_json(const cJSON *object)
+{
+	struct result *result = result_plan_from_json(object);
+
+	result->boot = json_u64(object, "boot");
 	result->unkillable = json_flag(object, "unkillable");
 	result->verdict = verdict_parse(json_text(object, "verdict") ?: "");
 	result->seconds = fmin(fmax(json_number(object, "seconds"), 0), 1e9);

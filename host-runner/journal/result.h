@@ -71,4 +71,5 @@ char *result_title(const struct result *result);
 /* Only what is known of a case before it runs. */
 cJSON *result_plan_to_json(const struct result *result);
 cJSON *result_to_json(const struct result *result);
+struct result *result_plan_from_json(const cJSON *object);
 struct result *result_from_json(const cJSON *object);
