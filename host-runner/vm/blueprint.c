@@ -102,8 +102,10 @@ static void choose_accelerator(struct blueprint *blueprint)
 		      ? !blueprint->connection || connection_has_kvm(blueprint->connection)
 		      : !strcmp(accel, "kvm");
 	xml_set(blueprint->root, "type", kvm ? "kvm" : "qemu");
+	/* With ERMS the guest copies memory by bytes, which an emulator does one at a time. */
 	if (!kvm && xml_find(blueprint->root, "cpu[@mode='host-passthrough']"))
-		xml_put(blueprint->root, "<cpu mode='maximum'/>");
+		xml_put(blueprint->root,
+			"<cpu mode='maximum'><feature policy='disable' name='erms'/></cpu>");
 }
 
 /* The daemon may be unable to read our files, or be on another machine; so it gets copies. */
