@@ -2,6 +2,10 @@
  * A file gets its name only once it is whole and its hash is right. Cases get hard links, so a
  * program could change the cached file: each is stamped with time 0, and any write shows.
  */
+/* An emulator runs the library's vector code several times slower than this. */
+#define XXH_INLINE_ALL
+#define XXH_VECTOR 0
+
 #include "agent/store.h"
 
 #include <errno.h>
