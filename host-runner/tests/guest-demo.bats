@@ -24,6 +24,14 @@ load guest
 	nothing_is_left
 }
 
+@test "a panic is named, and the next case passes on a new guest" {
+	scenario panic 'echo c >/proc/sysrq-trigger'
+	run -1 gpuvet run panic.json multikernel --on demo --out r
+	is 'guest-panic 1 pass 2' "$(cases r '.kind // .verdict, .boot')"
+	says 'Kernel panic - not syncing: sysrq'
+	nothing_is_left
+}
+
 @test "after Ctrl-C or SIGKILL no guest is left" {
 	script sleeper 'echo ready; sleep 1000'
 	for signal in INT KILL; do
