@@ -56,7 +56,8 @@ test-sanitizers:
 		$(AGAIN) BUILD=$(BUILD)/address CFLAGS='$(SANITIZE)' AGENT_LDFLAGS= SANITIZED=1 \
 		TESTS='$$(LOCAL_TESTS) $$(UNIT_TESTS) $$(FUZZ_TARGETS)' check
 	@! grep -rE -A 12 'ERROR|runtime error' $(SANITIZER_LOGS)
-	@$(AGAIN) BUILD=$(BUILD)/thread SOFTGPU_SANITIZE=thread TESTS=payloads/tests/payloads.bats check
+	@TSAN_OPTIONS=suppressions=$(CURDIR)/payloads/tests/intended-races \
+		$(AGAIN) BUILD=$(BUILD)/thread SOFTGPU_SANITIZE=thread TESTS=payloads/tests/payloads.bats check
 
 # The oldest and the newest that Debian 12 has.
 test-compilers:

@@ -11,7 +11,6 @@
 #include "agent/files.h"
 #include "agent/loop.h"
 
-#define HOST_SILENCE_MS 30000
 #define RETRY_MS 20 /* a port with no host is always ready, so it cannot be polled */
 #define CONGESTED (128 * KIB)
 

@@ -17,7 +17,7 @@ struct crew_tally crew_tally;
 
 static struct process processes[JOB_PROCESSES];
 static struct crew_setup setup;
-static uint64_t started, records;
+static uint64_t started, records, findings;
 static bool probed, marks_visible;
 
 void crew_host_connected(void)
@@ -34,7 +34,7 @@ void crew_begin(const struct crew_setup *new_setup)
 {
 	setup = *new_setup;
 	crew_tally = (struct crew_tally){ 0 };
-	started = records = 0;
+	started = records = findings = 0;
 }
 
 static bool is_check(const struct step *step)
@@ -57,7 +57,7 @@ void crew_report(const char *payload, const struct finding *finding, enum findin
 static void take_finding(const struct step *step, const struct finding *finding)
 {
 	if (!is_check(step)) {
-		if (!crew_tally.failed || records++ < JOB_METRICS)
+		if (findings++ < JOB_METRICS)
 			crew_report(step->name, finding, FINDING_FINAL);
 		crew_tally.doubt |= !strcmp(step->name, "canary");
 	} else if (!crew_tally.check_failed) {
@@ -158,11 +158,8 @@ static enum verdict judge(struct process *process)
 		cannot_run(process->step, error);
 		return VERDICT_ERROR;
 	}
-	if (process->killed && WIFSIGNALED(process->status) &&
-	    WTERMSIG(process->status) == SIGKILL) {
-		transcript_cut_short(&process->transcript);
-		return process->transcript.failed ? VERDICT_FAIL : VERDICT_PASS;
-	}
+	if (process->killed && WIFSIGNALED(process->status) && WTERMSIG(process->status) == SIGKILL)
+		return transcript_judge_killed(&process->transcript);
 	return transcript_judge(&process->transcript, process->status);
 }
 
@@ -243,12 +240,22 @@ static void kill_if_due(struct process *process)
 	process_kill(process);
 }
 
+/* Its finding waits, as a crash would outrank it; but the host may not stay to hear that. */
+static void warn_of_failure_line(struct process *process)
+{
+	if (process->warned || !*process->transcript.failure_line || is_check(process->step))
+		return;
+	process->warned = true;
+	report("FAILING name=%s line=%s", process->step->name, process->transcript.failure_line);
+}
+
 bool crew_find_hang(struct hang *hang)
 {
 	FOR_EACH(process) {
 		if (process->exited)
 			continue;
 		kill_if_due(process);
+		warn_of_failure_line(process);
 		if (channel_congested())
 			process->output_at = loop_now();
 		if (!is_stalled(process, &hang->stall) && !is_overdue(process, &hang->stall))
@@ -275,6 +282,19 @@ void crew_report_progress(void)
 	}
 }
 
+void crew_report_kept(const struct process *besides)
+{
+	FOR_EACH(process) {
+		char text[256];
+
+		if (process == besides || process->exited)
+			continue;
+		SET_TEXT(text, "kept: %s is still running; kill -9 %d ends it", process->step->name,
+			 process->pid);
+		report("NOTE message=%s", text);
+	}
+}
+
 void crew_kill(void)
 {
 	if (!crew_count())
@@ -289,6 +309,7 @@ void crew_release(void)
 {
 	FOR_EACH(process) {
 		process_drain(process);
+		transcript_cut_short(&process->transcript);
 		process_release(process);
 	}
 }

@@ -43,6 +43,7 @@ struct step *crew_collect(void);
 /* Runs every clock. At a hang it returns true, and has reported nothing of it. */
 bool crew_find_hang(struct hang *hang);
 void crew_report_progress(void);
+void crew_report_kept(const struct process *besides);
 
 /* A refined finding replaces the provisional one before it. */
 enum finding_state {

@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 char *read_text(const char *path, char *out, size_t size)
@@ -37,8 +38,18 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return 0;
 }
 
+/* Only root can empty a read-only folder. */
+static int unlock_folder(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	if ((type == FTW_D || type == FTW_DNR) && (status->st_mode & S_IRWXU) != S_IRWXU &&
+	    !chmod(path, S_IRWXU) && type == FTW_DNR)
+		remove_tree(path);
+	return 0;
+}
+
 void remove_tree(const char *path)
 {
+	nftw(path, unlock_folder, 16, FTW_PHYS | FTW_MOUNT);
 	nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 

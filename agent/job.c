@@ -82,10 +82,7 @@ static void sweep(void)
 		job.unkillable = true;
 		SET_TEXT(finding.message, "process %d outlived SIGKILL: it is stuck in the kernel",
 			 children_give_up());
-		if (crew_tally.failed)
-			note(finding.message);
-		else
-			crew_report("", &finding, FINDING_FINAL);
+		crew_report("", &finding, FINDING_FINAL);
 	}
 	job.phase = job.after_sweep;
 }
@@ -151,20 +148,23 @@ static void start_check(struct step *step, phase *next)
 static void run_canary(void)
 {
 	const struct finding *finding = &crew_tally.check_finding;
-	bool ran;
-	char text[sizeof(finding->message) + 128];
+	struct finding later;
 
 	if (!check_is_over())
 		return;
-	ran = !crew_tally.check_failed || kind_verdict(finding->kind) == VERDICT_FAIL;
-	job.canary_failed = crew_tally.check_failed && ran;
+	job.canary_failed = crew_tally.check_failed && kind_verdict(finding->kind) == VERDICT_FAIL;
 	if (!crew_tally.check_failed) {
 		note("the GPU passed the canary afterwards");
 	} else if (crew_tally.failed) {
-		SET_TEXT(text, "%s: %s",
-			 ran ? "the GPU failed the canary afterwards" : "the canary could not run",
+		later = *finding;
+		SET_TEXT(later.message, "%s: %s",
+			 job.canary_failed ? "the GPU failed the canary afterwards"
+					   : "the canary could not run",
 			 finding->message);
-		note(text);
+		if (job.canary_failed)
+			crew_report("canary", &later, FINDING_FINAL);
+		else
+			note(later.message);
 	} else {
 		if (crew_tally.program_skipped)
 			note("the program skipped, and a skip stands only if the canary passes");
@@ -225,6 +225,7 @@ static void show_failure(void)
 	report("FAILED pid=%d folder=%s", process ? process->pid : 0, store_path());
 	if (job.keep) {
 		kept = true;
+		crew_report_kept(process);
 		crew_release();
 		finish();
 	} else {

@@ -14,7 +14,7 @@ struct process {
 	struct recorder *recorder; /* NULL for a user's program */
 	struct stall_watch watch;
 	uint64_t output_at, busy_at;
-	bool exited, killed;
+	bool exited, killed, warned;
 	int status;
 };
 

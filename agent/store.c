@@ -13,6 +13,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -159,13 +160,32 @@ int store_new_case(void)
 	return mkdir(STORE_CASE, 0700) ? -errno : 0;
 }
 
+static int copy_cached(const char *hash, const char *path)
+{
+	int from = store_open(hash),
+	    to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+	ssize_t length = -1;
+	int error;
+
+	while (to >= 0 && (length = sendfile(to, from, NULL, GIB)) > 0)
+		;
+	error = length ? -errno : 0;
+	close_fd(&from);
+	close_fd(&to);
+	return error;
+}
+
 int store_place(const char *hash, const char *name)
 {
 	char path[PATH_MAX];
+	struct stat status;
 
 	if (strchr(name, '/'))
 		return -EINVAL;
 	snprintf(path, sizeof(path), STORE_CASE "/%s", name);
+	/* Two files of a case that start out equal must not change together. */
+	if (!stat(cache_path(hash), &status) && status.st_nlink > 1)
+		return copy_cached(hash, path);
 	return link(cache_path(hash), path) ? -errno : 0;
 }
 

@@ -166,12 +166,26 @@ void transcript_cut_short(struct transcript *t)
 		fail(t, "reported", "", "printed: %s", t->failure_line);
 }
 
+static bool lacks_pass_line(const struct transcript *t)
+{
+	return *t->step->pass && !t->passed;
+}
+
+enum verdict transcript_judge_killed(struct transcript *t)
+{
+	transcript_cut_short(t);
+	if (!t->failed && lacks_pass_line(t))
+		fail(t, "reported", "", "was killed as planned, and no line had matched %s",
+		     t->step->pass);
+	return t->failed ? VERDICT_FAIL : VERDICT_PASS;
+}
+
 static void judge_exit(struct transcript *t, int code)
 {
 	char number[16];
 
 	SET_TEXT(number, "%d", code);
-	if (*t->step->pass && !t->passed)
+	if (lacks_pass_line(t))
 		fail(t, "reported", "", "exited with %d, and no line matched %s", code,
 		     t->step->pass);
 	else if (code)

@@ -40,5 +40,7 @@ void transcript_clear(struct transcript *transcript);
 void transcript_feed(struct transcript *transcript, const char *bytes, size_t length);
 /* For a process that has not ended by itself: reports a failure line, if it printed one. */
 void transcript_cut_short(struct transcript *transcript);
+/* For one that its step's `kill_after` ended. */
+enum verdict transcript_judge_killed(struct transcript *transcript);
 /* @status is from waitpid(). Returns pass, skip, or fail after at least one finding. */
 enum verdict transcript_judge(struct transcript *transcript, int status);

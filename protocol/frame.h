@@ -14,6 +14,7 @@
 #define FRAME_MAX 65536 /* bytes after the header */
 #define FRAME_WINDOW 16 /* data frames that may be unacknowledged */
 #define HEARTBEAT_MS 1000
+#define HOST_SILENCE_MS 30000 /* after which the agent gives up on a host */
 
 enum frame_type {
 	FRAME_HELLO = 1, /* host: start a connection with this nonce */

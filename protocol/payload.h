@@ -30,3 +30,9 @@
 #define PAYLOAD_STATE_ENV "GPUVET_STATE_DIR" /* a folder that lasts as long as the agent */
 
 #define PAYLOAD_EXIT_SKIP 77
+
+/* What `lacks` can name. */
+#define PAYLOAD_FEATURES                                                                  \
+	"streams", "events", "callbacks", "graphs", "stream-memops", "mapped-memory",     \
+		"stream-priorities", "2d-copies", "unified-addressing", "managed-memory", \
+		"virtual-memory", "memory-pools", "ipc", "peer-access"

@@ -26,7 +26,7 @@ all_flags() {
 @test "the schemas have exactly the parser's keys and choices" {
 	jq -r '((input_filename | capture("(?<name>\\w+)[.]schema").name) as $file | { ($file): . } + ."$defs") |
 		to_entries[] | .key as $table | .value.properties // {} | del(.description, ."$schema") | to_entries[] |
-		"\($table) \(.key) \(.value.enum // (.value.properties // {} | keys_unsorted) | join(","))"' \
+		"\($table) \(.key) \(.value.enum // .value.anyOf[1].items.enum // (.value.properties // {} | keys_unsorted) | join(","))"' \
 		"$SCHEMAS"/{scenario,guest,matrix,expect}.schema.json | sort >in-schemas
 	print-keys | sort | diff - in-schemas
 }
@@ -52,7 +52,7 @@ all_flags() {
 @test "the manual names every file key, kind and fault, and its links lead somewhere" {
 	for word in $(print-keys | cut -d ' ' -f 2 | sort -u) $(gpuvet list | sed -n '/^Faults/,$p' | grep -oP '^  \K[a-z-]+') \
 		$("$ROOT/host-runner/tests/fault-table" softgpu | cut -d '|' -f 2 | cut -d : -f 1); do
-		grep -qF "\`$word\`" "$ROOT"/docs/*.md || { echo "not in the manual: $word"; false; }
+		grep -qF -e "\`$word\`" -e "\"$word\":" "$ROOT"/docs/*.md || { echo "not in the manual: $word"; false; }
 	done
 	for page in "$ROOT"/README.md "$ROOT"/docs/*.md; do
 		grep -oP '\]\(\K[^)#:]+(?=[)#])' "$page" | (cd "${page%/*}" && xargs -r ls -d >/dev/null)

@@ -106,6 +106,13 @@ uint64_t task_now(void)
 	return capped_clock_read(&runner_clock);
 }
 
+uint64_t task_held_up(void)
+{
+	uint64_t now = task_now();
+
+	return runner_clock.real - now;
+}
+
 bool task_wait(uint64_t deadline)
 {
 	if (task_now() >= deadline)

@@ -17,6 +17,8 @@ void task_join_all(void);
 
 /* Milliseconds on the capped clock. */
 uint64_t task_now(void);
+/* Grows by the milliseconds that the capped clock leaves out. */
+uint64_t task_held_up(void);
 /* Gives way until something has happened. Returns false, at once, if @deadline has passed. */
 bool task_wait(uint64_t deadline);
 /* Has every task look at its condition again: call it after changing one. */

@@ -7,6 +7,7 @@
 
 #include "host-runner/base/text.h"
 #include "host-runner/config/scenario.h"
+#include "protocol/payload.h"
 
 #define AT(member) offsetof(struct guest, member)
 #define CHOICES(...) .choices = ((const char *const[]){ __VA_ARGS__, NULL })
@@ -133,7 +134,8 @@ const struct field guest_fields[] = {
 	{ "qemu_args", parse_list, AT(qemu_args), .each = parse_text, .max = 256 },
 	{ "network", parse_network, AT(network) },
 	{ "require", parse_require, AT(require), CHOICES("driver", "kernel", "os") },
-	{ "lacks", parse_list, AT(lacks), .each = parse_name, .max = 32 },
+	{ "lacks", parse_list, AT(lacks), .each = parse_text, .max = 32,
+	  CHOICES(PAYLOAD_FEATURES) },
 	{ "size", parse_text, AT(size), CHOICES("full", "small") },
 	{ "time_scale", parse_real, AT(time_scale), .min = 0.1, .max = 1000 },
 	{ "boot_timeout", parse_duration, AT(boot_timeout_ms), .min = 1 },

@@ -39,6 +39,21 @@ static bool check_settings(const GPtrArray *payloads, const GPtrArray *settings,
 	return true;
 }
 
+/* `set` would win, and arms or sets that are named as different would run the same. */
+static bool check_not_set(const struct request *request, const GPtrArray *params, const char *where,
+			  GError **error)
+{
+	FOR_EACH(const char, setting, params) {
+		g_autofree char *key = setting_key(setting);
+
+		if (!request->only && settings_get(request->settings, key))
+			return fail(error,
+				    "%s: %s is also in \"set\" or --set; give it in one place",
+				    where, key);
+	}
+	return true;
+}
+
 static bool check_fault(const struct request *request, const struct arm *arm,
 			const GPtrArray *payloads, const char *text, GError **error)
 {
@@ -79,7 +94,8 @@ static bool check_arm(const struct request *request, const struct arm *arm,
 	FOR_EACH(const char, fault, faults)
 		if (!check_fault(request, arm, payloads, fault, error))
 			return false;
-	return check_settings(payloads, arm->params, arm->name, error);
+	return check_settings(payloads, arm->params, arm->name, error) &&
+	       check_not_set(request, arm->params, arm->name, error);
 }
 
 static bool check_shape(const struct request *request, GError **error)
@@ -114,7 +130,8 @@ bool request_check(const struct request *request, GError **error)
 		if (!check_arm(request, arm, payloads, program, error))
 			return false;
 	FOR_EACH(const GPtrArray, set, request->param_sets)
-		if (!check_settings(payloads, set, "params", error))
+		if (!check_settings(payloads, set, "params", error) ||
+		    !check_not_set(request, set, "params", error))
 			return false;
 	return check_settings(payloads, request->settings, "--set", error) &&
 	       check_shape(request, error);

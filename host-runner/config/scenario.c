@@ -116,6 +116,8 @@ static bool finish_program(struct step *step, const struct place *place, GError 
 	if (!step->program_file)
 		return false;
 	bytes = g_bytes_get_data(step->program_file->bytes, &length);
+	if (!length)
+		return place_fail(place, error, "the program %s is an empty file", step->program);
 	newline = length > 2 && !memcmp(bytes, "#!", 2) ? memchr(bytes, '\n', length) : NULL;
 	return !newline || newline[-1] != '\r' ||
 	       place_fail(

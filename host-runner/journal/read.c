@@ -32,7 +32,8 @@ static struct result *in_folder(struct reading *reading, struct result *result)
 static bool on_plan(struct reading *reading, const cJSON *event)
 {
 	if (json_u64(event, "id") == reading->run->cases->len + 1)
-		g_ptr_array_add(reading->run->cases, in_folder(reading, result_plan_from_json(event)));
+		g_ptr_array_add(reading->run->cases,
+				in_folder(reading, result_plan_from_json(event)));
 	return slot_of(reading, event);
 }
 
@@ -93,6 +94,8 @@ static bool on_resume(struct reading *reading, const cJSON *event)
 {
 	g_free(reading->run->host_boot);
 	reading->run->host_boot = g_strdup(json_text(event, "host_boot"));
+	reading->run->ended_at_resume = json_u64(event, "ended");
+	reading->run->idle_boots = json_u64(event, "idle_boots");
 	g_ptr_array_set_size(reading->run->open_steps, 0);
 	g_clear_pointer(&reading->run->stop_reason, g_free);
 	return true;

@@ -12,6 +12,7 @@ struct run_record {
 		*unfinished;   /* "step name" -> the times in a row that it began and never ended */
 	GPtrArray *open_steps; /* those that were going on when the journal stops */
 	char *host_boot;       /* the host's boot id when it was last started or resumed */
+	uint64_t ended_at_resume, idle_boots; /* as the last resume counted them */
 	char *stop_reason;
 };
 

@@ -7,6 +7,7 @@
 #include "host-runner/stats/stats.h"
 
 #define START_MS 20000
+#define HELD_UP_MS (HOST_SILENCE_MS * 2 / 3)
 
 static struct active_case *new_active(struct lane *lane, struct planned *planned,
 				      enum job_purpose purpose)
@@ -15,6 +16,7 @@ static struct active_case *new_active(struct lane *lane, struct planned *planned
 	struct run *run = lane->run;
 
 	active->planned = planned;
+	active->held_up_before = task_held_up();
 	active->is_check = purpose == JOB_CANARY;
 	active->result = run_new_result(run, planned);
 	active->job =
@@ -32,6 +34,7 @@ static void free_active(struct active_case *active)
 	result_free(active->result);
 	job_free(active->job);
 	g_hash_table_unref(active->samples);
+	g_clear_pointer(&active->failing, finding_free);
 	g_free(active->guest_folder);
 	g_free(active);
 }
@@ -40,6 +43,7 @@ void case_open(struct lane *lane, struct planned *planned)
 {
 	lane->active = new_active(lane, planned, JOB_CASE);
 	lane->hung_now = false;
+	lane->late_findings = lane->late_notes = 0;
 }
 
 static void add_finding(struct lane *lane, const char *kind, const char *message,
@@ -55,8 +59,14 @@ static void lose_guest(struct lane *lane)
 	struct target *target = lane->target;
 	g_autofree char *why = g_strdup(target_loss(target));
 
-	add_finding(lane, target->panicked ? "guest-panic" : "guest-lost", why,
-		    text_tail(target->last_words->str, 8));
+	if (target->link.restarted && task_held_up() - lane->active->held_up_before >= HELD_UP_MS)
+		add_finding(
+			lane, "setup",
+			"gpuvet was suspended or could not write its output, so the agent gave up on it",
+			NULL);
+	else
+		add_finding(lane, target->panicked ? "guest-panic" : "guest-lost", why,
+			    text_tail(target->last_words->str, 8));
 }
 
 /* What the host does while a failure is still live. */
@@ -133,6 +143,8 @@ static void run_job(struct lane *lane)
 	active->deadline = task_now() + (uint64_t)(START_MS * lane->batch->guest->time_scale);
 	link_records(&lane->target->link, active->job->records);
 	await_done(lane);
+	if (!active->done && active->failing)
+		lane_add_evidence(lane, 0, g_steal_pointer(&active->failing), NULL);
 	if (!active->result->findings->len)
 		active->result->seconds = (double)(task_now() - active->began_at) / 1000;
 	if (active->done && !active->result->findings->len &&
@@ -185,6 +197,8 @@ static void check_after_host_reset(struct lane *lane)
 	else
 		case_note(lane->active, "the GPU %s the canary afterwards",
 			  finding ? "failed" : "passed");
+	if (canary_failed(finding))
+		lane_add_evidence(lane, 0, g_steal_pointer(&finding), NULL);
 	g_clear_pointer(&finding, finding_free);
 }
 
@@ -253,6 +267,7 @@ bool case_close(struct lane *lane)
 	lane->last_expected = active->job->expected;
 	xid_set_add(&lane->last_expected, XID_KILLED); /* its guest may be ended next */
 	lane->last_id = active->planned->id;
+	lane->last_boot = active->result->boot;
 	lane->last_verdict = active->result->verdict;
 	lane->recent[lane->last_id % LANE_RECENT] = *active->planned;
 	case_discard(lane);

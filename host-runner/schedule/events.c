@@ -8,7 +8,7 @@
 #include "host-runner/schedule/lane.h"
 #include "protocol/job.h"
 
-#define FINDINGS_MAX 32
+#define FINDINGS_MAX 64
 #define NOTES_MAX 32
 #define LOG_ENTRIES_MAX 64
 #define METRICS_MAX 256
@@ -35,13 +35,22 @@ void lane_show_failure(struct lane *lane)
 	terminal_case(active->result, &active->shown, NULL);
 }
 
+/* Repeats must not crowd out another failure. */
+static bool has_room(const struct result *result, const struct finding *finding)
+{
+	FOR_EACH(const struct finding, earlier, result->findings)
+		if (!strcmp(earlier->signature, finding->signature))
+			return result->findings->len < FINDINGS_MAX / 2;
+	return result->findings->len < FINDINGS_MAX;
+}
+
 static void add_to_active(struct lane *lane, struct finding *finding)
 {
 	struct active_case *active = lane->active;
 	struct result *result = active->result;
 
 	add_event(lane, "finding", finding->message);
-	if (result->findings->len >= FINDINGS_MAX) {
+	if (!has_room(result, finding)) {
 		finding_free(finding);
 		return;
 	}
@@ -76,7 +85,8 @@ void lane_add_evidence(struct lane *lane, uint32_t id, struct finding *finding,
 		return;
 	}
 	planned = planned->id == id && id ? planned : &lane->recent[lane->last_id % LANE_RECENT];
-	if (!planned->id || lane->late_records++ >= LATE_RECORDS_MAX) {
+	if (!planned->id ||
+	    (*(finding ? &lane->late_findings : &lane->late_notes))++ >= LATE_RECORDS_MAX) {
 		g_clear_pointer(&finding, finding_free);
 		return;
 	}
@@ -110,12 +120,22 @@ static void on_finding(struct lane *lane, const struct record *record)
 		return;
 	}
 	if (active && record_u64(record, "provisional") &&
-	    record_u64(record, "job") == active->planned->id &&
-	    active->result->findings->len < FINDINGS_MAX) {
+	    record_u64(record, "job") == active->planned->id && has_room(active->result, finding)) {
 		active->provisional = finding;
 		active->show_at = task_now() + REFINE_MS;
 	}
 	lane_add_evidence(lane, record_u64(record, "job"), finding, NULL);
+}
+
+static void on_failing(struct lane *lane, const struct record *record)
+{
+	const char *name = record_text(record, "name");
+	g_autofree char *signature = g_strconcat("reported:", name, NULL);
+	g_autofree char *message =
+		g_strconcat(name, " printed: ", record_text(record, "line"), NULL);
+
+	if (!lane->active->failing)
+		lane->active->failing = finding_new("reported", signature, message, NULL);
 }
 
 static void on_kernel_line(struct lane *lane, const struct record *record)
@@ -275,6 +295,7 @@ static void on_record(void *context, const struct record *record)
 		{ "FINDING", on_finding, true },
 		{ "KLOG", on_kernel_line, true },
 		{ "FACT", on_fact, true },
+		{ "FAILING", on_failing },
 		{ "NOTE", on_note },
 		{ "METRIC", on_metric },
 		{ "SPAWN", on_process },

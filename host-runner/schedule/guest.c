@@ -40,7 +40,6 @@ bool lane_boot(struct lane *lane, const char **kind, GError **error)
 		return false;
 	terminal_progress("starting %s", guest->name);
 	lane->boot = ++run->boots;
-	lane->late_records = 0;
 	g_hash_table_remove_all(lane->guest_facts);
 	hostlog_follow(lane);
 	if (lane->target) {
@@ -56,8 +55,26 @@ bool lane_boot(struct lane *lane, const char **kind, GError **error)
 		return false;
 	casebook_event(&lane->active->book, "gpuvet", "the agent answered");
 	link_records(&lane->target->link, patterns);
+	*kind = "setup";
+	if (run->request->fresh && !lane->target->owned && !run->request->only)
+		return fail(error,
+			    "--fresh needs a guest that gpuvet boots, and %s is running already",
+			    guest->name);
 	*kind = "require";
 	return meets_requirements(lane, error);
+}
+
+/* A driver often panics as the guest shuts down, after its last case has been judged. */
+static void blame_late_panic(struct lane *lane)
+{
+	const struct target *target = lane->target;
+
+	if (target->panicked && !target->loss_told && lane->last_boot == lane->boot)
+		lane_add_evidence(lane, lane->last_id,
+				  finding_new("guest-panic", "guest-panic:afterwards",
+					      "the guest panicked after this case",
+					      text_tail(target->last_words->str, 8)),
+				  NULL);
 }
 
 void lane_shut_down(struct lane *lane)
@@ -78,10 +95,12 @@ void lane_shut_down(struct lane *lane)
 				finding_new("setup", "setup:teardown", message,
 					    "once it can be ended, `gpuvet clean` removes it"));
 		lane->stuck = lane->target->devices->len || lane->own_gpu->len;
+		run->gpu_held |= lane->stuck;
 	} else if (lane->target->leftover) {
 		run_warn(run, "guest %s left something for `gpuvet clean` to remove: %s",
 			 lane->batch->guest->name, lane->target->leftover);
 	}
+	blame_late_panic(lane);
 	hostlog_drain();
 	run_end(run, step);
 	g_clear_pointer(&lane->target, target_free);

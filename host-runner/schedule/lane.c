@@ -1,9 +1,7 @@
 #include "host-runner/schedule/lane.h"
 
 #include <string.h>
-#include <unistd.h>
 
-#include "host-runner/base/lock.h"
 #include "host-runner/base/task.h"
 #include "host-runner/schedule/hooks.h"
 
@@ -28,32 +26,6 @@ void lane_free(void *data)
 	g_hash_table_unref(lane->guest_facts);
 	g_hash_table_unref(lane->passed);
 	g_free(lane);
-}
-
-const GPtrArray *lane_gpus(const struct lane *lane, const struct guest *guest)
-{
-	return lane->own_gpu->len ? lane->own_gpu : guest->gpus;
-}
-
-static void unlock(void *fd)
-{
-	close(GPOINTER_TO_INT(fd));
-}
-
-/* All of them or none, so that two runs cannot hold each other up. Returns one that is busy. */
-static const char *lock_gpus(const GPtrArray *gpus, GPtrArray *locks)
-{
-	FOR_EACH(const struct gpu, gpu, gpus) {
-		int fd = gpu_identity(gpu) ? lock_take("gpu", gpu_identity(gpu)) : 0;
-
-		if (fd < 0) {
-			g_ptr_array_set_size(locks, 0);
-			return gpu_identity(gpu);
-		}
-		if (fd)
-			g_ptr_array_add(locks, GINT_TO_POINTER(fd));
-	}
-	return NULL;
 }
 
 static bool out_of_time(struct lane *lane)
@@ -167,29 +139,36 @@ static bool run_round(struct lane *lane)
 	const struct batch *batch = lane->batch;
 
 	for (size_t i = 0; i < batch->count; i++)
-		if (run_stopping(lane->run) ||
-		    (!batch->cases[i].done && !run_one(lane, &batch->cases[i])))
+		if (!batch->cases[i].done &&
+		    (run_stopping(lane->run) || !run_one(lane, &batch->cases[i])))
 			return false;
-	return !run_stopping(lane->run);
+	return true;
 }
 
-static void run_batch(struct lane *lane)
+/* Repeats that were asked for and then cut short must show as not run. */
+static bool wants_next_round(struct run *run)
 {
-	g_autoptr(GPtrArray) locks = g_ptr_array_new_with_free_func(unlock);
+	return !run_stopping(run) || (run->request->repeat && !run->answered);
+}
+
+static void run_batch(struct lane *lane, GPtrArray *locks)
+{
 	uint64_t deadline = task_now() + lane->run->request->gpu_wait_ms;
 	const GPtrArray *gpus = lane->own_gpu->len ? NULL : lane->batch->guest->gpus;
 	const char *busy = NULL;
 
-	while (gpus && (busy = lock_gpus(gpus, locks)) && !run_stopping(lane->run) &&
+	if (lane_has_lost_gpu(lane)) {
+		give_up(lane, NULL, "the guest's GPU is out of use");
+		return;
+	}
+	while (gpus && (busy = gpus_lock(gpus, locks)) && !run_stopping(lane->run) &&
 	       task_wait(deadline))
 		terminal_progress("waiting for GPU %s, which another gpuvet has", busy);
 	if (busy)
 		give_up(lane, NULL, "another gpuvet kept the guest's GPU for longer than gpu_wait");
-	while (!busy && run_round(lane) && plan_next_round(lane->run->plan))
+	while (!busy && run_round(lane) && wants_next_round(lane->run) &&
+	       plan_next_round(lane->run->plan))
 		run_journal_plan(lane->run);
-	lane->in_company = false;
-	task_kick();
-	lane_shut_down(lane);
 }
 
 static bool has_work(const struct batch *batch)
@@ -200,10 +179,13 @@ static bool has_work(const struct batch *batch)
 	return false;
 }
 
+/* A lane that has its guest's GPU will come to it next. */
 static bool is_taken(const struct run *run, const struct batch *batch)
 {
 	FOR_EACH(const struct lane, lane, run->lanes)
-		if (lane->batch == batch)
+		if (lane->batch == batch ||
+		    (lane->batch && !lane->own_gpu->len && !run->request->together &&
+		     gpus_overlap(lane->batch->guest->gpus, batch->guest->gpus)))
 			return true;
 	return false;
 }
@@ -222,19 +204,25 @@ const struct batch *run_free_batch(struct run *run)
 
 void lane_work(void *data)
 {
-	g_autoptr(GPtrArray) locks = g_ptr_array_new_with_free_func(unlock);
+	g_autoptr(GPtrArray) locks = gpu_locks_new();
 	struct lane *lane = data;
 	struct run *run = lane->run;
 	uint64_t deadline = task_now() + run->request->gpu_wait_ms;
 	const char *busy;
 
-	while ((busy = lock_gpus(lane->own_gpu, locks)) && run_free_batch(run) &&
+	while ((busy = gpus_lock(lane->own_gpu, locks)) && run_free_batch(run) &&
 	       task_wait(deadline))
 		terminal_progress("waiting for GPU %s, which another gpuvet has", busy);
 	while (!busy && !lane->retired && !lane->stuck && (lane->batch = run_free_batch(run))) {
+		g_autoptr(GPtrArray) batch_locks = gpu_locks_new();
+
 		lane->in_company = run->request->together;
 		lane->meetings = 0;
-		run_batch(lane);
+		run_batch(lane, batch_locks);
+		lane->in_company = false;
+		task_kick();
+		lane_shut_down(lane);
+		lane_retire_guest_gpus(lane);
 		lane->batch = NULL;
 		if (run->request->until_fail && !run_stopping(run))
 			run_stop(run, "the run ended first");

@@ -15,6 +15,7 @@ struct active_case {
 	bool is_check; /* only the canary: it has no result of its own */
 	struct result *result;
 	struct job *job;
+	uint64_t held_up_before;
 	struct casebook book;
 	struct shown shown;
 	GHashTable *samples; /* a metric's name -> GArray of its values */
@@ -23,6 +24,7 @@ struct active_case {
 	uint64_t began_at, deadline, show_at;
 	unsigned int extensions;
 	struct finding *provisional;
+	struct finding *failing; /* a failure line of a process that has yet to be judged */
 	bool failure_waits, done, healthy, hook_ran;
 	uint64_t failed_pid;
 	char *guest_folder;
@@ -35,12 +37,12 @@ struct lane {
 	const struct batch *batch;
 	struct target *target;
 	uint32_t boot;
-	GHashTable *guest_facts;   /* of this boot */
-	unsigned int late_records; /* of this boot: about no running case */
+	GHashTable *guest_facts;		/* of this boot */
+	unsigned int late_findings, late_notes; /* about earlier cases, since the last one began */
 
 	struct active_case *active;
 	struct planned recent[LANE_RECENT]; /* by id; a ring */
-	uint32_t last_id, hung_id;
+	uint32_t last_id, last_boot, hung_id;
 	uint64_t hung_until;
 	struct xid_set last_expected;
 	bool host_wants_reset; /* the host has logged a reset-class line */
@@ -63,7 +65,16 @@ void lane_free(void *lane);
 void lane_work(void *lane);
 /* A batch of the present phase with cases left, that no lane has; or NULL. */
 const struct batch *run_free_batch(struct run *run);
+
+/* devices.c */
 const GPtrArray *lane_gpus(const struct lane *lane, const struct guest *guest);
+GPtrArray *gpu_locks_new(void);
+/* All of them or none, so that two runs cannot hold each other up. Returns one that is busy. */
+const char *gpus_lock(const GPtrArray *gpus, GPtrArray *locks);
+bool gpus_overlap(const GPtrArray *some, const GPtrArray *others);
+/* If the GPU that went out of use was the guest's own, the lane can go on with other guests. */
+void lane_retire_guest_gpus(struct lane *lane);
+bool lane_has_lost_gpu(const struct lane *lane);
 
 /* guest.c: the lane's guest. */
 bool lane_boot(struct lane *lane, const char **kind, GError **error);

@@ -61,6 +61,8 @@ static void start_run(struct run *run, struct plan *plan, const char *folder)
 	*run = (struct run){ plan->request, plan, folder };
 	run->facts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	run->guest_time = g_hash_table_new(g_str_hash, g_str_equal);
+	run->retired_gpus = g_hash_table_new(g_str_hash, g_str_equal);
+	run->stuck_gpus = g_hash_table_new(g_str_hash, g_str_equal);
 }
 
 bool run_create(struct run *run, struct plan *plan, const char *folder, GError **error)
@@ -97,16 +99,27 @@ bool run_create(struct run *run, struct plan *plan, const char *folder, GError *
 	return true;
 }
 
+static void stop_if_asked(struct run *run, const struct result *result)
+{
+	const struct request *request = run->request;
+	bool failed = result->verdict == VERDICT_FAIL &&
+		      (request->signature ? result_has_signature(result, request->signature)
+					  : !result_known(result));
+
+	if (!request->until_fail || (!failed && result->verdict != VERDICT_ERROR))
+		return;
+	run->answered = true;
+	run_stop(run, "the run stopped at its first failure");
+}
+
 /* A hook may reboot the host on purpose. A guest's boot or teardown must not. */
 static void blame_open_steps(struct run *run)
 {
-	g_autofree char *boot = read_line(HOST_BOOT_ID);
-
 	FOR_EACH(const char, step, run->earlier->open_steps) {
 		g_autofree char *message =
 			g_strdup_printf("the host went down during the %s", step);
 
-		if (g_strcmp0(boot, run->earlier->host_boot) && !g_str_has_prefix(step, "hook"))
+		if (!g_str_has_prefix(step, "hook"))
 			run_add_finding(
 				run, NULL,
 				finding_new("interrupted", "interrupted:host", message, NULL));
@@ -125,10 +138,34 @@ static void take_up_where_left(struct run *run)
 		uint32_t index = result->id - g_array_index(planned, struct planned, 0).id;
 
 		run->boots = MAX(run->boots, result->boot);
+		stop_if_asked(run, result);
 		if (index < planned->len)
 			g_array_index(planned, struct planned, index).done =
 				result->verdict != VERDICT_NOT_RUN;
 	}
+}
+
+/* A clean reboot leaves no step open, so a hook that always reboots shows only as no headway. */
+static void journal_resume(struct run *run)
+{
+	const struct run_record *earlier = run->earlier;
+	cJSON *event = new_opening();
+	bool rebooted = g_strcmp0(json_text(event, "host_boot"), earlier->host_boot);
+	uint64_t ended = 0, idle_boots;
+
+	FOR_EACH(const struct result, result, earlier->cases)
+		ended += result->verdict != VERDICT_NOT_RUN;
+	idle_boots = rebooted && ended == earlier->ended_at_resume ? earlier->idle_boots + 1 : 0;
+	cJSON_AddNumberToObject(event, "ended", (double)ended);
+	cJSON_AddNumberToObject(event, "idle_boots", (double)idle_boots);
+	journal_commit(&run->journal, "resume", event);
+	if (rebooted)
+		blame_open_steps(run);
+	if (idle_boots > DEATHS_MAX)
+		run_stop(
+			run,
+			"the host has restarted %lu times with no case ended; resume once more to go on",
+			idle_boots);
 }
 
 bool run_reopen(struct run *run, struct plan *plan, const struct run_record *earlier,
@@ -140,8 +177,7 @@ bool run_reopen(struct run *run, struct plan *plan, const struct run_record *ear
 		return fail(error, "%s: its plan no longer comes out the same", run->folder);
 	if (!journal_reopen(&run->journal, run->folder, error))
 		return false;
-	journal_commit(&run->journal, "resume", new_opening());
-	blame_open_steps(run);
+	journal_resume(run);
 	take_up_where_left(run);
 	if (plan->request->until_fail)
 		run_journal_plan(run);
@@ -153,6 +189,8 @@ void run_clear(struct run *run)
 	journal_close(&run->journal);
 	g_clear_pointer(&run->facts, g_hash_table_unref);
 	g_clear_pointer(&run->guest_time, g_hash_table_unref);
+	g_clear_pointer(&run->retired_gpus, g_hash_table_unref);
+	g_clear_pointer(&run->stuck_gpus, g_hash_table_unref);
 	g_clear_pointer(&run->stop_reason, g_free);
 	g_clear_error(&run->fatal);
 }
@@ -188,19 +226,11 @@ static void apply_known_failures(const struct run *run, const struct planned *pl
 	FOR_EACH(struct finding, finding, result->findings) {
 		names.signature = finding->signature;
 		g_free(finding->known);
-		finding->known = g_strdup(expect_reason(run->request->known_failures, &names));
+		finding->known =
+			kind_verdict(finding->kind) == VERDICT_FAIL
+				? g_strdup(expect_reason(run->request->known_failures, &names))
+				: NULL;
 	}
-}
-
-static void stop_if_asked(struct run *run, const struct result *result)
-{
-	const struct request *request = run->request;
-	bool failed = result->verdict == VERDICT_FAIL &&
-		      (request->signature ? result_has_signature(result, request->signature)
-					  : !result_known(result));
-
-	if (request->until_fail && (failed || result->verdict == VERDICT_ERROR))
-		run_stop(run, "the run stopped at its first failure");
 }
 
 void run_journal_partial(struct run *run, const struct planned *planned, struct result *result)

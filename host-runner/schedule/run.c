@@ -79,11 +79,10 @@ static bool enter_arm(struct run *run, const struct arm *arm, GError **error)
 {
 	g_autoptr(GString) identity = g_string_new(NULL);
 
-	FOR_EACH(const struct lane, lane, run->lanes)
-		if (lane->stuck && arm->setup.text)
-			return fail(
-				error,
-				"a guest that would not die still holds a GPU, so the arm's setup cannot run");
+	if (run->gpu_held && arm->setup.text)
+		return fail(
+			error,
+			"a guest that would not die still holds a GPU, so the arm's setup cannot run");
 	if (!hook_run(run, &(struct hook_call){ "setup", &arm->setup, arm }, error) ||
 	    !hook_run(run,
 		      &(struct hook_call){ "identify", &arm->identify, arm, .output = identity },
@@ -95,6 +94,7 @@ static bool enter_arm(struct run *run, const struct arm *arm, GError **error)
 	/* Another driver may well cure what the last one did to a GPU. */
 	FOR_EACH(struct lane, lane, run->lanes)
 		lane->retired = NULL;
+	g_hash_table_remove_all(run->retired_gpus);
 	return true;
 }
 
@@ -163,7 +163,11 @@ bool run_execute(struct run *run, GError **error)
 
 		run->cases_owned += plan_owns(run->plan, planned) && !planned->done;
 	}
-	if (run->cases_owned || run->request->until_fail) {
+	if (run->request->program && run->request->stall_ms)
+		run_warn(
+			run,
+			"--stall limits only the canary; to limit a program's silence, set \"stall\" in its step of a scenario");
+	if (!run_stopping(run) && (run->cases_owned || run->request->until_fail)) {
 		make_lanes(run);
 		hook_run(run, &(struct hook_call){ "setup", &hooks->setup }, &setup_error);
 		run_phases(run, setup_error);

@@ -20,7 +20,11 @@ struct run {
 	uint32_t boots;
 	GHashTable *facts;	/* those already in the journal */
 	GHashTable *guest_time; /* name -> milliseconds used */
-	bool kept;		/* a failure is being left as it is, so nothing may be torn down */
+	GHashTable *retired_gpus,
+		*stuck_gpus; /* guests' own; a lane knows of its entry of `gpus` */
+	bool gpu_held;	     /* by a guest that would not die */
+	bool answered;	     /* --until-fail has its failure */
+	bool kept;	     /* a failure is being left as it is, so nothing may be torn down */
 };
 
 /* Reads every file that the cases need, so that a missing one is found before anything boots. */

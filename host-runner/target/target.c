@@ -144,6 +144,7 @@ const char *target_loss(struct target *target)
 {
 	/* A panic's event comes before its last words on the console. */
 	WAIT_UNTIL(!target->control.source && !target->errors.source, task_now() + LOSS_MS);
+	target->loss_told = true;
 	return target->loss ?: target->error ?: target->link.broken;
 }
 

@@ -35,6 +35,7 @@ struct target {
 	char *leftover; /* why something could not be removed */
 	bool lost, panicked, rebooted, dumped, gone;
 	char *loss;
+	bool loss_told;	     /* target_loss() has been asked */
 	GString *last_words; /* the end of its console, or of what its command printed */
 };
 

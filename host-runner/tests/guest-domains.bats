@@ -61,6 +61,8 @@ state_of_mine() {
 	says '^my data'
 	run -1 gpuvet run multikernel transformer --on domain:mine --softgpu --fault wedge --stall 2s --late-xid 10ms --out r
 	is 'fail not-run' "$(cases r .verdict)"
+	run -3 gpuvet exec --on domain:mine --fresh boot -- ./my-test
+	says 'mine is running already'
 	is "$before" "$(state_of_mine; virsh dumpxml mine)"
 	nothing_is_left
 }

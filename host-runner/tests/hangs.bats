@@ -62,6 +62,14 @@ expect_signature() {
 	is 'fail not-run' "$(cases r .verdict)"
 }
 
+@test "--keep names the processes that it leaves running" {
+	echo '{ "steps": [ { "parallel": [ { "program": "sleep", "no_push": true, "args": ["100"] }, { "program": "false", "no_push": true } ] } ] }' >pair.json
+	run -1 gpuvet run pair.json --keep
+	pid=$(grep -oP 'kept: sleep is still running; kill -9 \K[0-9]+' <<<"$output")
+	is sleep "$(ps -o comm= -p "$pid")"
+	kill -9 "$pid"
+}
+
 @test "on_failure runs while the hang is live" {
 	# shellcheck disable=SC2016
 	run -1 gpuvet run multikernel --softgpu --fault release-stall --stall 1s --out r \
@@ -99,6 +107,14 @@ expect_signature() {
 	install_driver
 	run -1 gpuvet run hang.json next.json --out r
 	is 'timeout [119] null []' "$(cases r '.kind, [.xids[].number]')"
+}
+
+@test "late harmless lines do not crowd out a late fatal one" {
+	scenario first "echo \$\$ >$PWD/pid"
+	scenario second "xid() { echo \"4,1,1,-;NVRM: Xid (PCI:0000:00:05): \$1, pid=\$(cat $PWD/pid), late\"; }" \
+		"{ for i in \$(seq 70); do xid 63; done; xid 31; } >$PWD/kmsg"
+	run -1 gpuvet run first.json second.json --out r
+	is 'fail pass' "$(cases r .verdict)"
 }
 
 @test "200 healthy runs with both cores kept busy give no failure" {

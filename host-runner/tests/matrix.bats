@@ -81,6 +81,38 @@ matrix() {
 	says 'the kernel hit a bug'
 }
 
+@test "a known failure hides no error, wedged GPU, neighbour's failure line or crash after a flood" {
+	known() {
+		echo "[ { \"signature\": \"$1\", \"reason\": \"old\" } ]" >known.json
+		run "$2" gpuvet run "${@:3}" --expect known.json
+	}
+	known '*' -3 multikernel --softgpu --setup false
+	known 'release-stall:multikernel:*' -1 multikernel --softgpu --fault wedge --stall 1s --late-xid 10ms
+	script loud "echo STATUS FAIL; touch $PWD/said; sleep 1000"
+	script quits "until [ -e $PWD/said ]; do sleep 0.01; done; exit 3"
+	echo '{ "steps": [ { "parallel": [ { "program": "loud" }, { "program": "quits" } ] } ] }' >pair.json
+	known 'exit-status:*' -1 pair.json
+	scenario flood "yes '4,1,1,-;NVRM: Xid (PCI:0000:00:05): 13, Ch 1' | head -n 100 >$PWD/kmsg" 'sleep 0.5; kill -SEGV $$'
+	known 'kernel-log:*' -1 flood.json
+	says 'ended by SIGSEGV'
+}
+
+@test "guests that name the same GPU take turns, however long that is" {
+	scenario hold "mkdir $PWD/held && sleep 0.3 && rmdir $PWD/held"
+	matrix "{ \"scenarios\": [\"hold.json\"], \"jobs\": 2, \"gpu_wait\": \"10ms\",
+		\"arms\": [ { \"name\": \"only\", \"guest\": { \"gpu\": { \"mdev\": \"$(</proc/sys/kernel/random/uuid)\" } } } ] }"
+	run -0 gpuvet matrix m.json
+}
+
+@test "a parameter that set would override, or an unknown feature, is refused" {
+	matrix '{ "scenarios": ["multikernel"], "set": { "elements": 4 }, "arms": [ { "name": "a" }, { "name": "b", "params": { "elements": 8 } } ] }'
+	run -2 gpuvet ab m.json
+	says 'b: elements is also in "set"'
+	echo '{ "domain": "mine", "lacks": ["graph"] }' >guest.json
+	run -2 gpuvet validate guest.json
+	says 'did you mean "graphs"'
+}
+
 @test "shards split the plan, merge into it again, and a missing one is not green" {
 	matrix '{ "scenarios": ["multikernel", "transformer"], "repeat": 2, "softgpu": true }'
 	for shard in 1 2 3; do

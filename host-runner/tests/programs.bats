@@ -112,6 +112,47 @@ load common
 	eventually rmdir tmp
 }
 
+@test "a failure line outlasts Ctrl-C" {
+	script failing 'echo STATUS FAIL' 'sleep 0.5; echo ready; sleep 1000'
+	start_gpuvet exec --out r -- ./failing
+	eventually grep -qs ^ready r/cases/1/output.log
+	kill -INT "$RUNNER"
+	finish_gpuvet
+	is reported:failing "$(cases r .signature)"
+}
+
+@test "pushed files that start out equal do not change together" {
+	echo same | tee golden >out
+	run -1 gpuvet exec --file golden --file out --no-push -- sh -c 'echo corrupt >out; cmp out golden'
+	says 'out golden differ'
+}
+
+@test "a planned kill does not excuse a missing pass line, and an empty program is refused" {
+	echo '{ "steps": [ { "program": "sleep", "no_push": true, "args": ["1000"], "pass": "never", "kill_after": "100ms" } ] }' >killed.json
+	run -1 gpuvet run killed.json
+	says 'no line had matched never'
+	: >empty
+	run -2 gpuvet exec -- ./empty
+	says 'is an empty file'
+}
+
+@test "folders that a program locks do not break the next case" {
+	unshare -U true || skip "needs a user namespace, to be without root's rights"
+	run -0 unshare -U timeout 60 gpuvet exec --repeat 2 --no-push -- sh -c 'mkdir -p a/b && touch a/b/c && chmod 0 a/b && chmod 555 a'
+}
+
+@test "a runner that was suspended does not blame the guest" {
+	script waiter "echo \$\$ >$PWD/pid; exec sleep 1000"
+	start_gpuvet exec --out r -- ./waiter
+	eventually test -s pid
+	kill -STOP "$RUNNER"
+	eventually is_gone "$(<pid)"
+	kill -CONT "$RUNNER"
+	finish_gpuvet
+	is '3 setup' "$status $(cases r .kind)"
+	says 'gpuvet was suspended'
+}
+
 @test "a terminal gets live progress, and a pipe plain lines" {
 	script nap 'sleep 0.7'
 	run -0 command script -qec "$BUILD/bin/gpuvet exec -- ./nap" /dev/null </dev/null

@@ -52,6 +52,23 @@ load common
 	says 'died 3 times in a row during the hook setup'
 }
 
+@test "a hook that reboots the host cleanly each time does not loop" {
+	run -130 gpuvet exec --out r --setup 'echo >>ran; kill -TERM $PPID; sleep 60' --no-push -- true
+	for code in -130 -130 -130 -3; do
+		sed -i 's/"host_boot":"/&earlier/' r/journal.jsonl
+		run $code gpuvet resume r
+	done
+	says 'the host has restarted 4 times with no case ended'
+	is 4 "$(wc -l <ran)"
+}
+
+@test "a search that found its failure is not resumed, and one that was cut short is not good" {
+	run -1 gpuvet exec --until-fail --out r --no-push -- false
+	run -1 gpuvet resume r
+	is fail "$(cases r .verdict)"
+	run -125 gpuvet exec --bisect --rate 1% --budget 200ms --no-push -- sleep 0.3
+}
+
 @test "a torn last line loses nothing else, and damage elsewhere is an error" {
 	gpuvet exec --repeat 3 --out r --no-push -- true
 	cp -r r damaged

@@ -41,3 +41,33 @@ load ../guest
 	says 'the guest was paused' 'the agent went silent' 'QEMU died'
 	nothing_is_left
 }
+
+@test "a panic on the way down fails the last case" {
+	# In a pid namespace, powering off ends only the agent.
+	make_initrd fragile "$BUILD/demo-kernel" 'unshare -pf --mount-proc gpuvet-agent' 'echo c >/proc/sysrq-trigger'
+	guest_file guest '{ "uri": "private", "initrd": "fragile", "shutdown_timeout": "60s" }'
+	run -1 gpuvet exec --on guest.json --out r --no-push -- true
+	is guest-panic:afterwards "$(cases r .signature)"
+}
+
+@test "a GPU that stays broken is out of use for its guests, and for no others" {
+	# A copy of gpuvet whose guests boot without the devices that they name.
+	mkdir copy
+	cp -a "$BUILD/bin" "$BUILD/libexec" "$BUILD/share" copy
+	script copy/libexec/gpuvet/gpuvet-vm 'for word; do shift; case $word in GPU\ *) ;; *) set -- "$@" "$word" ;; esac; done' \
+		"exec $LIBEXEC/gpuvet-vm \"\$@\""
+	for state in good bad; do
+		install -D -t $state.tree/lib "$LIBEXEC"/lib{softgpu,faults}.so
+		ln -s "lib$([ $state = good ] && echo softgpu || echo faults).so" $state.tree/lib/libcuda.so.1
+		make_initrd $state "$BUILD/demo-kernel" 'GPUVET_FAULTS=cuda-error GPUVET_FAULTS_DRIVER=/lib/libsoftgpu.so gpuvet-agent start'
+	done
+	cp good first
+	guest_file first '{ "uri": "private", "initrd": "first", "size": "small", "gpu": { "pci": "fe:00.0" } }'
+	guest_file same '{ "uri": "private", "initrd": "good", "size": "small", "gpu": { "pci": "fe:00.0" } }'
+	guest_file other '{ "uri": "private", "initrd": "good", "size": "small", "gpu": { "pci": "fe:01.0" } }'
+	scenario wreck 'ln -sf libfaults.so /lib/libcuda.so.1; exit 77'
+	BUILD=$PWD/copy run -1 gpuvet run multikernel wreck.json transformer --on first.json --on same.json --on other.json \
+		--recover 'cp bad first' --late-xid 10ms --out r
+	is 'pass fail not-run not-run not-run not-run pass fail pass' "$(cases r .verdict)"
+	says 'the GPU is out of use: it fails the canary after a fresh boot'
+}
