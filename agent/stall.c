@@ -86,6 +86,7 @@ static void trace(const struct recorder *r, uint32_t stream, uint64_t last, stru
 		if (blame->op)
 			continue;
 		if (op->after_op && op->after_stream < RECORDER_STREAMS &&
+		    last_finished(r, op->after_stream) < op->after_op &&
 		    blame->hops++ < RECORDER_OPS)
 			trace(r, op->after_stream, op->after_op, blame);
 		if (!blame->op && op->kind != OP_JOIN) {
@@ -162,6 +163,9 @@ static void run_clocks(const struct view *v)
 		if (!watch->started || !in_call(thread) ||
 		    thread->calls != watch->threads[i].calls || waits_for_work(r, thread))
 			watch->threads[i].since = v->now;
+		if (in_call(thread) && watch->threads[i].since == v->now)
+			for (uint32_t stream = 0; stream < RECORDER_STREAMS; stream++)
+				watch->threads[i].earlier[stream] = r->streams[stream].submitted;
 		watch->threads[i].calls = thread->calls;
 	}
 	watch->started = true;
@@ -286,28 +290,34 @@ static bool check_streams(const struct view *v, struct stall *stall)
 }
 
 /* Any call may have to wait for earlier work: that work is then to blame, once it too is still. */
-static bool check_stuck_call(const struct view *v, const struct recorder_thread *thread,
-			     uint64_t since, struct stall *stall)
+static bool check_stuck_call(const struct view *v, size_t index, struct stall *stall)
 {
 	const struct recorder *r = v->recorder;
+	const struct recorder_thread *thread = &r->threads[index];
+	uint64_t since = v->watch->threads[index].since,
+		 *excused_at = &v->watch->threads[index].excused_at;
 	struct finding *finding = &stall->finding;
 
 	for (uint32_t i = 0; i < RECORDER_STREAMS; i++) {
-		struct blame blame = blame_stream(r, i, r->streams[i].submitted);
+		struct blame blame = blame_stream(r, i, v->watch->threads[index].earlier[i]);
 
 		if (!blame.op || (thread->stream != i && thread->stream != RECORDER_NO_STREAM))
 			continue;
-		if (!past_limit(v, v->watch->streams[i].moved_at, &blame))
+		if (!past_limit(v, v->watch->streams[i].moved_at, &blame)) {
+			*excused_at = v->now;
 			return false;
+		}
 		word_stream(v, i, blame, thread, since, stall);
 		return true;
 	}
+	if (*excused_at > since && v->now - *excused_at < v->rules->stall_ms)
+		return false;
 	*stall = (struct stall){ .finding.kind = "call-stall", .stream = RECORDER_NO_STREAM };
 	SET_TEXT(finding->subject, NAME, *thread->kernel ? thread->kernel : thread->call);
 	SET_TEXT(finding->message, NAME "%s" NAME " has not returned for %.1f s", thread->call,
 		 *thread->kernel ? " of kernel " : "", thread->kernel,
 		 (double)(v->now - since) / 1000);
-	SET_TEXT(finding->detail, "no GPU work is outstanding");
+	SET_TEXT(finding->detail, "no GPU work from before the call is outstanding");
 	return true;
 }
 
@@ -316,9 +326,8 @@ static bool check_threads(const struct view *v, struct stall *stall)
 	for (size_t i = 0; i < RECORDER_THREADS; i++) {
 		const struct recorder_thread *thread = &v->recorder->threads[i];
 		uint64_t limit = thread->kind == CALL_SLOW ? v->rules->slow_ms : v->rules->stall_ms;
-		uint64_t since = v->watch->threads[i].since;
 
-		if (v->now - since >= limit && check_stuck_call(v, thread, since, stall))
+		if (v->now - v->watch->threads[i].since >= limit && check_stuck_call(v, i, stall))
 			return true;
 	}
 	return false;

@@ -21,6 +21,9 @@ struct stall_watch {
 	} streams[RECORDER_STREAMS];
 	struct {
 		uint64_t calls, since;
+		uint64_t
+			earlier[RECORDER_STREAMS]; /* what had been submitted when the call began */
+		uint64_t excused_at; /* when that work was last seen to be under way */
 	} threads[RECORDER_THREADS];
 };
 

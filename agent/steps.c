@@ -150,11 +150,6 @@ void steps_done(struct steps *steps, struct step *step, uint64_t now)
 	}
 }
 
-bool steps_finished(const struct steps *steps)
-{
-	return steps->list[0].state == STEP_IDLE;
-}
-
 const struct step *step_overdue(const struct step *step, uint64_t now)
 {
 	while (step && (!step->timeout_ms || now - step->started_at < step->timeout_ms))

@@ -49,6 +49,5 @@ void steps_start(struct steps *steps, uint64_t now);
 /* A process to start, which then counts as running; or NULL. */
 struct step *steps_take_ready(struct steps *steps, uint64_t now);
 void steps_done(struct steps *steps, struct step *step, uint64_t now);
-bool steps_finished(const struct steps *steps);
 /* @step, or the group around it, if that is past its own deadline; or NULL. */
 const struct step *step_overdue(const struct step *step, uint64_t now);

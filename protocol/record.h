@@ -45,3 +45,8 @@ PRINTF(3, 0) size_t record_vformat(char *out, size_t size, const char *format, v
 /* Strict conversions of a whole string. A number is decimal and finite. */
 bool parse_u64(const char *text, uint64_t *value);
 bool parse_number(const char *text, double *value);
+
+static inline const char *record_text_or_null(const struct record *record, const char *key)
+{
+	return *record_text(record, key) ? record_text(record, key) : NULL;
+}

@@ -105,6 +105,45 @@ static void test_blame(void)
 	g_assert_cmpstr(stall.finding.subject, ==, "culprit");
 }
 
+/* Stream 1 always has one more kernel running. Returns as run_for() does. */
+static uint64_t run_beside_busy_stream(void)
+{
+	for (uint64_t began = now; now - began < 10 * LIMIT; now += 50) {
+		recorder.streams[1].seen = recorder.marks[1].finished = recorder.marks[1].started++;
+		launch(1, "busy");
+		if (stall_check(&watch, &recorder, &rules, now, &stall))
+			return now - began;
+	}
+	return 0;
+}
+
+static void test_busy_neighbour(void)
+{
+	struct recorder_op *dependent;
+
+	reset();
+	dependent = launch(0, "victim");
+	dependent->after_stream = dependent->after_op = 1;
+	enter_call(CALL_SPIN, 0);
+	g_assert_cmpuint(run_beside_busy_stream(), ==, LIMIT + 50);
+	g_assert_cmpstr(stall.finding.subject, ==, "victim");
+	reset();
+	enter_call(CALL_PLAIN, RECORDER_NO_STREAM);
+	g_assert_cmpuint(run_beside_busy_stream(), ==, LIMIT);
+	g_assert_cmpstr(stall.finding.kind, ==, "call-stall");
+}
+
+static void test_call_behind_work(void)
+{
+	reset();
+	launch(0, "long");
+	recorder.marks[0].started = 1;
+	enter_call(CALL_PLAIN, RECORDER_NO_STREAM);
+	g_assert_cmpuint(run_for(5 * LIMIT, &recorder.marks[0].ticks), ==, 0);
+	recorder.marks[0].finished = 1;
+	g_assert_cmpuint(run_for(5 * LIMIT, NULL), ==, LIMIT - 50);
+}
+
 static void test_longer_limits(void)
 {
 	reset();
@@ -140,6 +179,8 @@ int main(int argc, char **argv)
 	g_test_add_func("/stall/marks-give-the-kind", test_kinds);
 	g_test_add_func("/stall/only-its-own-stream-is-progress", test_progress);
 	g_test_add_func("/stall/blame-follows-dependencies", test_blame);
+	g_test_add_func("/stall/a-busy-neighbour-hides-nothing", test_busy_neighbour);
+	g_test_add_func("/stall/a-call-may-wait-for-earlier-work", test_call_behind_work);
 	g_test_add_func("/stall/longer-limits", test_longer_limits);
 	g_test_add_func("/stall/a-scribbled-page-still-stalls", test_scribbled_page);
 	return g_test_run();

@@ -73,3 +73,8 @@ char *sysfs_path(const char *format, ...)
 	va_end(args);
 	return g_build_filename(g_getenv("GPUVET_SYSFS") ?: "/sys", relative, NULL);
 }
+
+char *host_boot_id(void)
+{
+	return read_line("/proc/sys/kernel/random/boot_id") ?: g_strdup("");
+}

@@ -22,6 +22,8 @@ char *install_path(const char *relative);
 const char *install_root(void);
 /* The first line of a small file, trimmed; or NULL. */
 char *read_line(const char *path);
+/* Differs after each boot of this machine. */
+char *host_boot_id(void);
 /* A non-blocking socket, or a negative errno. */
 int unix_connect(const char *path);
 /* Now, in UTC, as ISO 8601. */

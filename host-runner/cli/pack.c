@@ -53,8 +53,6 @@ bool pack_case(const struct plan *plan, const char *path, GError **error)
 
 	if (!agent)
 		return false;
-	if (g_file_test(path, G_FILE_TEST_EXISTS))
-		return fail(error, "--pack: %s is there already", path);
 	pack->bytes = g_string_append_len(bytes, g_bytes_get_data(agent->bytes, NULL),
 					  (gssize)g_bytes_get_size(agent->bytes));
 	framer_connect(&pack->framer, PACK_NONCE);

@@ -53,17 +53,25 @@ static int rerun(struct plan *plan, const char *folder, const char *signature, G
 	return code;
 }
 
-/* Adds the smallest parameters to @layers. */
-static bool shrink(struct shrinking *shrinking, cJSON *layers, const cJSON *budget, GError **error)
+/* What would otherwise be found wrong only after minutes of shrinking. */
+static bool check_flags(const struct invocation *invocation, struct shrinking *shrinking,
+			const cJSON *budget, GError **error)
 {
-	cJSON *settings;
+	const char *pack = json_text(invocation->own, "pack");
 
-	if (!shrinking->signature)
+	if (pack && g_file_test(pack, G_FILE_TEST_EXISTS))
+		return fail(error, "--pack: %s is there already", pack);
+	if (json_flag(invocation->own, "shrink") && !shrinking->signature)
 		return fail(error, "--shrink: that case did not fail");
-	if (budget && !parse_duration(&(struct field){ .min = 1 }, budget, &shrinking->budget_ms,
-				      &(struct place){ .path = "--budget" }, error))
-		return false;
-	settings = shrink_case(shrinking, error);
+	return !budget || parse_duration(&(struct field){ .min = 1 }, budget, &shrinking->budget_ms,
+					 &(struct place){ .path = "--budget" }, error);
+}
+
+/* Adds the smallest parameters to @layers. */
+static bool shrink(struct shrinking *shrinking, cJSON *layers, GError **error)
+{
+	cJSON *settings = shrink_case(shrinking, error);
+
 	if (settings)
 		cJSON_AddItemToObject(cJSON_AddObjectToObject(layer_append(layers), "flags"), "set",
 				      settings);
@@ -83,8 +91,11 @@ static int repro(struct invocation *invocation, const struct run_record *record,
 	g_autoptr(cJSON) layers = cJSON_CreateArray();
 	g_autoptr(Request) request = NULL;
 	g_autofree char *folder = NULL;
+	struct shrinking shrinking = { record, layers, signature, NULL, SHRINK_MS };
 	struct plan *plan;
 
+	if (!check_flags(invocation, &shrinking, budget, error))
+		return EXIT_USAGE;
 	cJSON_AddItemToObject(json_append(layers), "only", result_plan_to_json(original));
 	invocation_add_layer(invocation, layers);
 	request = request_of_record(record, cJSON_Duplicate(layers, true), error);
@@ -101,9 +112,9 @@ static int repro(struct invocation *invocation, const struct run_record *record,
 	if (!folder)
 		return EXIT_USAGE;
 	if (shrinks) {
-		if (!shrink(&(struct shrinking){ record, layers, signature, folder, SHRINK_MS },
-			    layers, budget, error))
-			return signature ? EXIT_UNTESTED : EXIT_USAGE;
+		shrinking.folder = folder;
+		if (!shrink(&shrinking, layers, error))
+			return EXIT_UNTESTED;
 		request_free(request);
 		request = request_of_record(record, g_steal_pointer(&layers), error);
 		plan = request ? prepare_plan(request, error) : NULL;

@@ -7,7 +7,8 @@
 
 #define LIST_MAX 4096
 
-bool check_object(const cJSON *object, const struct place *place, GError **error)
+/* Checks that @object is one, with no key twice. */
+static bool check_object(const cJSON *object, const struct place *place, GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	const cJSON *member;

@@ -48,8 +48,6 @@ struct field {
 /* A null value leaves its field as it was. `description` and `$schema` are always allowed. */
 bool fields_parse(const struct field *fields, const cJSON *object, void *out,
 		  const struct place *place, GError **error);
-/* Checks that @object is one, with no key twice. */
-bool check_object(const cJSON *object, const struct place *place, GError **error);
 
 /* A value to be parsed later, when what it depends on is known. */
 struct deferred {

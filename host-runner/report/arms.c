@@ -100,7 +100,8 @@ static void conclude(struct arms *arms, struct margins margins)
 	g_ptr_array_unref(report->comparisons);
 	report->comparisons = compare_arms(arm_at(arms, 0), arms->list->len, margins);
 	report->code = compare_exit_code(report->comparisons, arm_at(arms, 0), arms->list->len);
-	if (report->code == EXIT_OK && run_counts_against(arms))
+	if (report->code == EXIT_OK &&
+	    (run_counts_against(arms) || results_untested_guest(report->results)))
 		report->code = EXIT_UNTESTED;
 	check_identities(arms);
 	if (sharing)

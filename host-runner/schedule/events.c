@@ -61,6 +61,7 @@ static void add_to_active(struct lane *lane, struct finding *finding)
 	result_add_finding(result, finding);
 	if (kind_is_hang(finding->kind)) {
 		lane->hung_id = result->id;
+		lane->hung_boot = lane->boot;
 		lane->hung_until = task_now() + active->job->late_xid_ms;
 		lane->hung_now = true;
 		if (finding != active->provisional && !active->is_check)
@@ -168,6 +169,8 @@ static void on_fact(struct lane *lane, const struct record *record)
 static void on_note(struct lane *lane, const struct record *record)
 {
 	case_note(lane->active, "%s", record_text(record, "message"));
+	if (lane->active->shown.heading)
+		lane_show_failure(lane);
 }
 
 static const char *direction_of(const struct scenario *scenario, const char *name)

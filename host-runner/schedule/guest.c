@@ -26,7 +26,7 @@ static bool meets_requirements(const struct lane *lane, GError **error)
 	return true;
 }
 
-/* Starts the guest, or reboots it if it is up. */
+/* Starts the guest, or waits for one that is rebooting. */
 bool lane_boot(struct lane *lane, const char **kind, GError **error)
 {
 	const struct guest *guest = lane->batch->guest;
@@ -41,9 +41,9 @@ bool lane_boot(struct lane *lane, const char **kind, GError **error)
 	terminal_progress("starting %s", guest->name);
 	lane->boot = ++run->boots;
 	g_hash_table_remove_all(lane->guest_facts);
-	hostlog_follow(lane);
+	hostlog_record_facts(lane);
 	if (lane->target) {
-		ok = target_reboot(lane->target, error);
+		ok = target_await_reboot(lane->target, error);
 	} else {
 		lane->target = target_new(
 			&(struct target_setup){ guest, lane_gpus(lane, guest), run->request->keep,
@@ -104,4 +104,15 @@ void lane_shut_down(struct lane *lane)
 	hostlog_drain();
 	run_end(run, step);
 	g_clear_pointer(&lane->target, target_free);
+}
+
+void lane_take_down(struct lane *lane)
+{
+	g_autofree char *step = step_name(lane, "teardown");
+
+	run_begin(lane->run, step, NULL);
+	target_begin_reboot(lane->target);
+	run_end(lane->run, step);
+	if (lane->target->panicked)
+		lane_shut_down(lane);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host-runner/base/task.h"
+#include "host-runner/schedule/hostlog.h"
 
 #define SHOWN_LINES 10
 
@@ -92,14 +93,18 @@ bool hook_run(struct run *run, const struct hook_call *call, GError **error)
 	const char *arm = call->arm ? call->arm->name : NULL;
 	g_autofree char *step =
 		g_strdup_printf("hook %s%s%s", call->name, arm ? " of arm " : "", arm ?: "");
-	bool ok;
+	bool has_guest = call->lane && call->lane->target, ok;
 
 	if (!call->command->text)
 		return true;
 	if (!run_begin(run, step, error))
 		return false;
 	terminal_progress("running the %s", step);
+	if (!has_guest)
+		hostlog_during_hook(call);
 	ok = run_logged(run, call, step, error);
+	if (!has_guest)
+		hostlog_during_hook(NULL);
 	run_end(run, step);
 	return ok;
 }

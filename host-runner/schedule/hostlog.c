@@ -7,7 +7,8 @@
 #include "host-runner/base/task.h"
 
 #define DRAIN_LINES 1024
-#define SHARED_FINDINGS_MAX 16
+#define WARNINGS_MAX 16
+#define REPEATS_MAX 4
 
 static struct {
 	struct run *run;
@@ -17,7 +18,9 @@ static struct {
 	struct klog_patterns patterns;
 	struct child journalctl;
 	struct reader manager;
-	unsigned int shared_findings;
+	const struct hook_call *hook; /* one that is running */
+	GHashTable *repeats;	      /* an arm and a signature -> its findings about the run */
+	unsigned int warnings;
 } host;
 
 /* `local` reads this log as its own, and the demo guest has no part in the host's driver. */
@@ -41,9 +44,24 @@ static bool names_lane(const struct lane *lane, const char *line, unsigned int p
 	return false;
 }
 
+/* A virtual function is on its parent's bus. An mdev's parent is not known here. */
+static bool names_another_gpu(const struct lane *lane, const char *line)
+{
+	const char *address = strstr(line, "(PCI:");
+
+	FOR_EACH(const char, device, lane->target->devices)
+		if (!address || !strchr(device, ':') ||
+		    !g_ascii_strncasecmp(device, address + strlen("(PCI:"), strlen("0000:00")))
+			return false;
+	return lane->target->devices->len;
+}
+
 static uint32_t case_of(const struct lane *lane, const struct klog_entry *entry)
 {
-	if (xid_comes_late(entry->xid) && task_now() < lane->hung_until)
+	bool from_newer_guest =
+		entry->pid && entry->pid == lane->target->qemu_pid && lane->hung_boot != lane->boot;
+
+	if (xid_comes_late(entry->xid) && task_now() < lane->hung_until && !from_newer_guest)
 		return lane->hung_id;
 	return lane->active ? lane->active->planned->id : lane->last_id;
 }
@@ -71,23 +89,51 @@ static void give_to_case(struct lane *lane, struct klog_entry entry, const char 
 	lane->host_wants_reset |= entry.class == KLOG_RESET;
 }
 
+static void fail_run(const struct arm *arm, const struct klog_entry *entry, const char *when,
+		     const char *line)
+{
+	g_autofree char *signature = g_strconcat("kernel-log:host:", entry->label, NULL);
+	g_autofree char *message = g_strdup_printf("the host's log has %s: %s; %s", entry->label,
+						   entry->meaning, when);
+	char *key = g_strdup_printf("%p %s", (const void *)arm, signature);
+	guint repeats = GPOINTER_TO_UINT(g_hash_table_lookup(host.repeats, key));
+
+	g_hash_table_insert(host.repeats, key, GUINT_TO_POINTER(repeats + 1));
+	if (repeats < REPEATS_MAX)
+		run_add_finding(host.run, arm, finding_new("kernel-log", signature, message, line));
+}
+
 static void give_to_run(const GPtrArray *lanes, struct klog_entry entry, const char *line)
 {
-	g_autofree char *signature = g_strconcat("kernel-log:host:", entry.label, NULL);
 	g_autoptr(GString) message = g_string_new(NULL);
 
-	g_string_printf(message, "the host's log has %s: %s", entry.label, entry.meaning);
 	FOR_EACH(struct lane, lane, lanes) {
 		klog_excuse(&entry,
 			    lane->active ? &lane->active->job->expected : &lane->last_expected);
 		lane->host_wants_reset |= entry.class == KLOG_RESET;
 		g_string_append_printf(message, "%s%u",
-				       lane == lanes->pdata[0] ? "; it fits cases " : ", ",
+				       lane == lanes->pdata[0] ? "it fits cases " : ", ",
 				       case_of(lane, &entry));
 	}
-	if (entry.class >= KLOG_FAIL && host.shared_findings++ < SHARED_FINDINGS_MAX)
-		run_add_finding(host.run, host.run->phase->arm,
-				finding_new("kernel-log", signature, message->str, line));
+	if (entry.class >= KLOG_FAIL)
+		fail_run(host.run->phase->arm, &entry, message->str, line);
+}
+
+/* Hooks load and unload the driver. At any other time, the line may be about someone else's guest.
+ */
+static void give_to_no_guest(struct klog_entry entry, const char *line)
+{
+	g_autofree char *when = NULL;
+
+	if (entry.class < KLOG_FAIL || entry.xid == XID_KILLED)
+		return;
+	if (host.hook) {
+		when = g_strdup_printf("it came during the %s hook", host.hook->name);
+		fail_run(host.hook->arm, &entry, when, line);
+	} else if (host.warnings++ < WARNINGS_MAX) {
+		run_warn(host.run, "the host logged this, which fits no guest of this run: %s",
+			 line);
+	}
 }
 
 static void take_line(const char *source, const char *raw)
@@ -98,7 +144,7 @@ static void take_line(const char *source, const char *raw)
 	const GPtrArray *fitting;
 
 	FOR_EACH(struct lane, lane, host.run->lanes)
-		if (lane->target && runs_here(lane->batch->guest))
+		if (lane->target && runs_here(lane->batch->guest) && !names_another_gpu(lane, line))
 			g_ptr_array_add(here, lane);
 	for (int by_pid = 1; by_pid >= 0 && !named->len; by_pid--)
 		FOR_EACH(struct lane, lane, here)
@@ -112,8 +158,8 @@ static void take_line(const char *source, const char *raw)
 		give_to_case(fitting->pdata[0], entry, line);
 	else if (entry.class && fitting->len)
 		give_to_run(fitting, entry, line);
-	else if (entry.class >= KLOG_FAIL && host.shared_findings++ < SHARED_FINDINGS_MAX)
-		run_warn(host.run, "while no guest was up, the host logged: %s", line);
+	else
+		give_to_no_guest(entry, line);
 }
 
 void hostlog_drain(void)
@@ -124,7 +170,7 @@ void hostlog_drain(void)
 	for (int i = 0; host.source && i < DRAIN_LINES && (line = klog_read(&host.kernel, &lost));
 	     i++)
 		take_line("host", line);
-	if (lost && host.shared_findings++ < SHARED_FINDINGS_MAX)
+	if (lost && host.warnings++ < WARNINGS_MAX)
 		run_warn(host.run, "%lu lines of the host's kernel log were overwritten: not read",
 			 lost);
 }
@@ -163,9 +209,21 @@ static void follow_manager(void)
 	reader_start(&host.manager, ends[0], on_manager_line, NULL);
 }
 
-static void start(struct run *run)
+static bool any_runs_here(const struct request *request)
 {
+	FOR_EACH(const struct arm, arm, request->arms)
+		FOR_EACH(const struct guest, guest, arm->guests)
+			if (runs_here(guest))
+				return true;
+	return false;
+}
+
+void hostlog_start(struct run *run)
+{
+	if (!any_runs_here(run->request))
+		return;
 	host.run = run;
+	host.repeats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	FOR_EACH(const char, pattern, run->request->log_fail)
 		klog_patterns_add(&host.patterns, pattern, false);
 	FOR_EACH(const char, pattern, run->request->log_ignore)
@@ -179,13 +237,17 @@ static void start(struct run *run)
 	follow_manager();
 }
 
-void hostlog_follow(struct lane *lane)
+void hostlog_during_hook(const struct hook_call *hook)
+{
+	hostlog_drain();
+	host.hook = hook;
+}
+
+void hostlog_record_facts(struct lane *lane)
 {
 	const struct guest *guest = lane->batch->guest;
 	bool here = runs_here(guest);
 
-	if (here && !host.run)
-		start(lane->run);
 	run_add_fact(lane->run, guest->name, lane->batch->arm, "host_kernel_log",
 		     here && host.source ? "read" : "not read");
 	run_add_fact(lane->run, guest->name, lane->batch->arm, "vgpu_manager_log",
@@ -202,5 +264,6 @@ void hostlog_stop(void)
 		close(host.kernel.fd);
 	}
 	klog_patterns_clear(&host.patterns);
+	g_clear_pointer(&host.repeats, g_hash_table_unref);
 	memset(&host, 0, sizeof(host));
 }

@@ -78,6 +78,8 @@ static bool bring_up(struct lane *lane, struct planned *planned)
 	if (lane->target &&
 	    (!target_alive(lane->target) || (lane->target->owned && !g_strcmp0(fresh, "boot"))))
 		lane_shut_down(lane);
+	if (lane->target && lane->target->owned && fresh)
+		lane_take_down(lane);
 	case_open(lane, planned);
 	if (lane->target && !(lane->target->owned && fresh))
 		return true;

@@ -42,7 +42,7 @@ struct lane {
 
 	struct active_case *active;
 	struct planned recent[LANE_RECENT]; /* by id; a ring */
-	uint32_t last_id, last_boot, hung_id;
+	uint32_t last_id, last_boot, hung_id, hung_boot;
 	uint64_t hung_until;
 	struct xid_set last_expected;
 	bool host_wants_reset; /* the host has logged a reset-class line */
@@ -78,6 +78,8 @@ bool lane_has_lost_gpu(const struct lane *lane);
 
 /* guest.c: the lane's guest. */
 bool lane_boot(struct lane *lane, const char **kind, GError **error);
+/* The first half of a reboot. A guest that panics in it is shut down. */
+void lane_take_down(struct lane *lane);
 void lane_shut_down(struct lane *lane);
 
 /* case.c */

@@ -7,8 +7,6 @@
 #include "host-runner/schedule/run.h"
 
 #define FACTS_MAX 4096
-#define DEATHS_MAX 3
-#define HOST_BOOT_ID "/proc/sys/kernel/random/boot_id"
 
 struct result *run_new_result(const struct run *run, const struct planned *planned)
 {
@@ -49,14 +47,14 @@ static cJSON *new_event(const char *key, const char *text)
 	return event;
 }
 
-static cJSON *new_opening(void)
+cJSON *run_opening_event(void)
 {
-	g_autofree char *boot = read_line(HOST_BOOT_ID);
+	g_autofree char *boot = host_boot_id();
 
 	return new_event("host_boot", boot);
 }
 
-static void start_run(struct run *run, struct plan *plan, const char *folder)
+void run_init(struct run *run, struct plan *plan, const char *folder)
 {
 	*run = (struct run){ plan->request, plan, folder };
 	run->facts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -70,11 +68,11 @@ bool run_create(struct run *run, struct plan *plan, const char *folder, GError *
 	const struct request *request = plan->request;
 	cJSON *index, *header, *arms;
 
-	start_run(run, plan, folder);
+	run_init(run, plan, folder);
 	index = inputs_save(request->inputs, folder, error);
 	if (!index)
 		return false;
-	header = new_opening();
+	header = run_opening_event();
 	cJSON_AddNumberToObject(header, "format", RESULTS_FORMAT);
 	json_add_text(header, "version", GPUVET_VERSION);
 	json_add_u64(header, "seed", request->seed);
@@ -96,91 +94,6 @@ bool run_create(struct run *run, struct plan *plan, const char *folder, GError *
 	journal_add(&run->journal, "run", header);
 	run_journal_plan(run);
 	journal_publish(&run->journal);
-	return true;
-}
-
-static void stop_if_asked(struct run *run, const struct result *result)
-{
-	const struct request *request = run->request;
-	bool failed = result->verdict == VERDICT_FAIL &&
-		      (request->signature ? result_has_signature(result, request->signature)
-					  : !result_known(result));
-
-	if (!request->until_fail || (!failed && result->verdict != VERDICT_ERROR))
-		return;
-	run->answered = true;
-	run_stop(run, "the run stopped at its first failure");
-}
-
-/* A hook may reboot the host on purpose. A guest's boot or teardown must not. */
-static void blame_open_steps(struct run *run)
-{
-	FOR_EACH(const char, step, run->earlier->open_steps) {
-		g_autofree char *message =
-			g_strdup_printf("the host went down during the %s", step);
-
-		if (!g_str_has_prefix(step, "hook"))
-			run_add_finding(
-				run, NULL,
-				finding_new("interrupted", "interrupted:host", message, NULL));
-	}
-}
-
-static void take_up_where_left(struct run *run)
-{
-	const GPtrArray *cases = run->earlier->cases;
-	GArray *planned = run->plan->cases;
-
-	while (g_array_index(planned, struct planned, planned->len - 1).id < cases->len &&
-	       plan_next_round(run->plan))
-		;
-	FOR_EACH(const struct result, result, cases) {
-		uint32_t index = result->id - g_array_index(planned, struct planned, 0).id;
-
-		run->boots = MAX(run->boots, result->boot);
-		stop_if_asked(run, result);
-		if (index < planned->len)
-			g_array_index(planned, struct planned, index).done =
-				result->verdict != VERDICT_NOT_RUN;
-	}
-}
-
-/* A clean reboot leaves no step open, so a hook that always reboots shows only as no headway. */
-static void journal_resume(struct run *run)
-{
-	const struct run_record *earlier = run->earlier;
-	cJSON *event = new_opening();
-	bool rebooted = g_strcmp0(json_text(event, "host_boot"), earlier->host_boot);
-	uint64_t ended = 0, idle_boots;
-
-	FOR_EACH(const struct result, result, earlier->cases)
-		ended += result->verdict != VERDICT_NOT_RUN;
-	idle_boots = rebooted && ended == earlier->ended_at_resume ? earlier->idle_boots + 1 : 0;
-	cJSON_AddNumberToObject(event, "ended", (double)ended);
-	cJSON_AddNumberToObject(event, "idle_boots", (double)idle_boots);
-	journal_commit(&run->journal, "resume", event);
-	if (rebooted)
-		blame_open_steps(run);
-	if (idle_boots > DEATHS_MAX)
-		run_stop(
-			run,
-			"the host has restarted %lu times with no case ended; resume once more to go on",
-			idle_boots);
-}
-
-bool run_reopen(struct run *run, struct plan *plan, const struct run_record *earlier,
-		GError **error)
-{
-	start_run(run, plan, earlier->folder);
-	run->earlier = earlier;
-	if (g_strcmp0(plan->fingerprint.text, json_text(earlier->header, "fingerprint")))
-		return fail(error, "%s: its plan no longer comes out the same", run->folder);
-	if (!journal_reopen(&run->journal, run->folder, error))
-		return false;
-	journal_resume(run);
-	take_up_where_left(run);
-	if (plan->request->until_fail)
-		run_journal_plan(run);
 	return true;
 }
 
@@ -233,6 +146,19 @@ static void apply_known_failures(const struct run *run, const struct planned *pl
 	}
 }
 
+void run_stop_if_asked(struct run *run, const struct result *result)
+{
+	const struct request *request = run->request;
+	bool failed = result->verdict == VERDICT_FAIL &&
+		      (request->signature ? result_has_signature(result, request->signature)
+					  : !result_known(result));
+
+	if (!request->until_fail || (!failed && result->verdict != VERDICT_ERROR))
+		return;
+	run->answered = true;
+	run_stop(run, "the run stopped at its first failure");
+}
+
 void run_journal_partial(struct run *run, const struct planned *planned, struct result *result)
 {
 	cJSON *event;
@@ -249,7 +175,7 @@ void run_journal_result(struct run *run, struct planned *planned, struct result 
 	(sync ? journal_commit : journal_add)(&run->journal, "result", result_to_json(result));
 	planned->done = true;
 	run->cases_ended++;
-	stop_if_asked(run, result);
+	run_stop_if_asked(run, result);
 }
 
 void run_amend(struct run *run, const struct planned *planned, struct result *later)
@@ -257,7 +183,7 @@ void run_amend(struct run *run, const struct planned *planned, struct result *la
 	apply_known_failures(run, planned, later);
 	journal_commit(&run->journal, "amend", result_to_json(later));
 	terminal_amendment(later);
-	stop_if_asked(run, later);
+	run_stop_if_asked(run, later);
 }
 
 void run_give_up(struct run *run, struct planned *cases, size_t count, const char *kind,

@@ -91,9 +91,12 @@ static bool enter_arm(struct run *run, const struct arm *arm, GError **error)
 	if (arm->identify.text)
 		run_add_fact(run, NULL, arm, "identify", g_strchomp(identity->str));
 	record_arm(run, arm);
-	/* Another driver may well cure what the last one did to a GPU. */
-	FOR_EACH(struct lane, lane, run->lanes)
+	/* Another driver may well cure what the last one did to a GPU, and answers for its own
+	 * timeouts. */
+	FOR_EACH(struct lane, lane, run->lanes) {
 		lane->retired = NULL;
+		lane->hung_until = 0;
+	}
 	g_hash_table_remove_all(run->retired_gpus);
 	return true;
 }
@@ -169,11 +172,12 @@ bool run_execute(struct run *run, GError **error)
 			"--stall limits only the canary; to limit a program's silence, set \"stall\" in its step of a scenario");
 	if (!run_stopping(run) && (run->cases_owned || run->request->until_fail)) {
 		make_lanes(run);
+		hostlog_start(run);
 		hook_run(run, &(struct hook_call){ "setup", &hooks->setup }, &setup_error);
 		run_phases(run, setup_error);
-		hostlog_stop();
 		if (!run->kept)
 			hook_run_for_run(run, &(struct hook_call){ "teardown", &hooks->teardown });
+		hostlog_stop();
 		g_clear_pointer(&run->lanes, g_ptr_array_unref);
 	}
 	terminal_clear_progress();

@@ -40,9 +40,17 @@ void run_clear(struct run *run);
 
 /* The rest is for the other files of this folder. */
 
+#define DEATHS_MAX 3
+
+void run_init(struct run *run, struct plan *plan, const char *folder);
+/* What a `run` and a `resume` line both hold. */
+cJSON *run_opening_event(void);
+
 /* Whether no more cases are to start. */
 bool run_stopping(struct run *run);
 PRINTF(2, 3) void run_stop(struct run *run, const char *format, ...);
+/* For --until-fail. */
+void run_stop_if_asked(struct run *run, const struct result *result);
 
 struct result *run_new_result(const struct run *run, const struct planned *planned);
 void run_journal_plan(struct run *run);

@@ -32,6 +32,22 @@ static const struct metric *find_metric(const struct result *result, const char 
 	return NULL;
 }
 
+static void count_failure(struct side *side, const struct result *result)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+	side->failures.k++;
+	FOR_EACH(const struct finding, finding, result->findings) {
+		guint count =
+			GPOINTER_TO_UINT(g_hash_table_lookup(side->signatures, finding->signature));
+
+		if (kind_verdict(finding->kind) == VERDICT_FAIL &&
+		    g_hash_table_add(seen, finding->signature))
+			g_hash_table_insert(side->signatures, finding->signature,
+					    GUINT_TO_POINTER(count + 1));
+	}
+}
+
 /* A failed case's metrics are those of a run cut short, and are left out. */
 static struct side gather(const char *arm, const GPtrArray *cases, const char *metric_name)
 {
@@ -47,15 +63,8 @@ static struct side gather(const char *arm, const GPtrArray *cases, const char *m
 			result->verdict == VERDICT_PASS || result->verdict == VERDICT_FAIL;
 		if (metric && result->verdict == VERDICT_PASS)
 			g_array_append_val(side.values, metric->value);
-		if (result->verdict == VERDICT_FAIL) {
-			char *signature = result_finding(result)->signature;
-
-			side.failures.k++;
-			g_hash_table_insert(side.signatures, signature,
-					    GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(
-								     side.signatures, signature)) +
-							     1));
-		}
+		if (result->verdict == VERDICT_FAIL)
+			count_failure(&side, result);
 	}
 	stats_sort((double *)side.values->data, side.values->len);
 	return side;
@@ -311,16 +320,19 @@ enum exit_code compare_exit_code(const GPtrArray *comparisons, const struct arm_
 				 size_t count)
 {
 	enum exit_code code = EXIT_OK;
+	bool tested = false;
 
 	FOR_EACH(const struct comparison, c, comparisons) {
 		if (c->outcome >= OUTCOME_WORSE)
 			return EXIT_FAILED;
-		if (!c->later.failures.n)
+		tested |= c->later.failures.n > 0;
+		if (!c->later.failures.n &&
+		    (c->base.failures.n || !c->base.skips || !c->later.skips))
 			code = EXIT_UNTESTED;
 	}
 	for (size_t i = 1; i < count; i++)
 		FOR_EACH(const struct result, result, arms[i].cases)
 			if (result->verdict != VERDICT_PASS && result->verdict != VERDICT_SKIP)
 				code = EXIT_UNTESTED;
-	return code;
+	return tested ? code : EXIT_UNTESTED;
 }

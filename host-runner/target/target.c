@@ -209,11 +209,15 @@ bool target_start(struct target *target, GError **error)
 	       bring_up_to_date(target, error);
 }
 
-bool target_reboot(struct target *target, GError **error)
+void target_begin_reboot(struct target *target)
 {
 	link_record(&target->link, "POWER action=reboot");
 	WAIT_UNTIL(target->lost || task_interrupted(),
 		   task_now() + target->setup.guest->boot_timeout_ms);
+}
+
+bool target_await_reboot(struct target *target, GError **error)
+{
 	if (!target->rebooted)
 		return fail(error, "the guest did not reboot: %s",
 			    target->loss ?: "it is still shutting down");

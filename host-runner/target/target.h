@@ -42,7 +42,9 @@ struct target {
 struct target *target_new(const struct target_setup *setup);
 /* Starts it and waits for its agent. An error's first line is the cause; the rest is evidence. */
 bool target_start(struct target *target, GError **error);
-bool target_reboot(struct target *target, GError **error);
+/* Waits until the guest has gone down, or should have. */
+void target_begin_reboot(struct target *target);
+bool target_await_reboot(struct target *target, GError **error);
 bool target_alive(struct target *target);
 /* Once it is not alive: why. Waits a moment for libvirt to say. */
 const char *target_loss(struct target *target);

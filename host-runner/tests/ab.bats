@@ -37,6 +37,20 @@ outcome() {
 	is changed "$(outcome r)"
 }
 
+@test "the same hang that now also wedges the GPU is changed" {
+	arms multikernel 1 '"fault": "release-stall"' '"fault": "wedge"'
+	run -1 gpuvet ab ab.json --stall 1s --late-xid 10ms --out r
+	is changed "$(outcome r)"
+}
+
+@test "a scenario that both arms skip does not spoil the answer, unless it is the only one" {
+	install_driver
+	scenario skipper 'exit 77'
+	scenario fine true
+	run -0 gpuvet ab fine.json skipper.json --repeat 2 --a true --b true
+	run -3 gpuvet ab skipper.json --repeat 2 --a true --b true
+}
+
 @test "a base arm that wedges the GPU does not stop the other arm's trials" {
 	arms multikernel 5 '"fault": "wedge"' '"fault": null'
 	run -0 gpuvet ab ab.json --stall 1s --out r

@@ -89,6 +89,19 @@ teardown() {
 	says 'it fits cases 1, 2'
 }
 
+@test "the host's log counts against the arm whose hook or case it came in" {
+	mkfifo guest-kmsg
+	GPUVET_KMSG=$PWD/guest-kmsg start_port
+	script log '[ $GPUVET_ARM != b ] || echo "4,1,1,-;$*" >kmsg'
+	run -3 gpuvet ab multikernel --on socket:socket --softgpu --repeat 1 --a true --b './log BUG: at load'
+	says 'it came during the setup hook'
+	echo '{ "guests": "socket:socket", "scenarios": "multikernel", "softgpu": true, "repeat": 2, "stall": "1s",
+		"hooks": { "before_case": "./log \"NVRM: Xid (PCI:0000:00:1e): 119, Timeout\"" },
+		"arms": [ { "name": "a", "fault": "release-stall" }, { "name": "b" } ] }' >ab.json
+	run -1 gpuvet ab ab.json --out r
+	is 'kernel-log kernel-log' "$(cases r 'select(.arm == "b").kind')"
+}
+
 @test "many cases through one agent leave its memory, descriptors and disk flat, and the runner's" {
 	[ -z "${SANITIZED:-}" ] || skip "the sanitizer holds on to freed memory"
 	count=${FLAT_CASES:-1000}

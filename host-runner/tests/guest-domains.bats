@@ -89,6 +89,16 @@ state_of_mine() {
 	nothing_is_left
 }
 
+@test "a template keeps no way to write to the user's files" {
+	guest_file guest '{ "xml": "own.xml", "kernel": null, "initrd": null, "cmdline": null }'
+	own_xml "<serial type='pty'/><serial type='file'><source path='/my.log'/><log file='/my.log'/></serial>"
+	run -0 gpuvet run multikernel --on guest.json --dry-run
+	[[ $output == *'<serial type="null"'* && $output != *my.log* ]]
+	own_xml "<hostdev mode='subsystem' type='scsi'><source/></hostdev>"
+	run ! gpuvet run multikernel --on guest.json --dry-run
+	says 'the guest could write to a SCSI device'
+}
+
 @test "the wrong image is an error" {
 	guest_file guest '{ "uri": "private", "require": { "driver": "550.*" } }'
 	run -3 gpuvet run multikernel --on guest.json

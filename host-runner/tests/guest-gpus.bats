@@ -75,9 +75,20 @@ make_sysfs() {
 	kill -KILL "$(pgrep -P "$RUNNER" gpuvet-vm)"
 	finish_gpuvet
 	is 918 "$(<$FUNCTION/current_vgpu_type)"
+	ledger=$(echo "$PUBLIC"/*.ledger)
+	cp "$ledger" saved
 	run -0 gpuvet clean
 	is 0 "$(<$FUNCTION/current_vgpu_type)"
 	nothing_is_left
+	# Neither another type, nor the same one after a reboot, is ours.
+	echo 777 >$FUNCTION/current_vgpu_type
+	grep ^FUNCTION saved >"$ledger"
+	run -0 gpuvet clean
+	is 777 "$(<$FUNCTION/current_vgpu_type)"
+	echo 918 >$FUNCTION/current_vgpu_type
+	sed -n '/^FUNCTION/s/boot=/&0/p' saved >"$ledger"
+	run -0 gpuvet clean
+	is 918 "$(<$FUNCTION/current_vgpu_type)"
 }
 
 @test "a vGPU that is someone else's, full or absent is refused, and left alone" {

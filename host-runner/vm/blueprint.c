@@ -136,6 +136,8 @@ static void apply_settings(struct blueprint *blueprint)
 {
 	const struct guest *guest = blueprint->guest;
 
+	if (guest->memory || guest->vcpus)
+		xml_remove(blueprint->root, "cpu/numa|numatune/memnode|maxMemory");
 	if (guest->memory) {
 		xml_remove(blueprint->root, "currentMemory");
 		xml_put(blueprint->root, "<memory unit='KiB'>%lu</memory>", guest->memory / KIB);

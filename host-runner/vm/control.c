@@ -12,7 +12,8 @@
 
 static _Atomic enum ending ending;
 static atomic_bool reached;
-static const struct process *own_qemu;
+static void (*last_resort)(void *context);
+static void *last_resort_context;
 static GAsyncQueue *dumps; /* paths, and then an empty one */
 
 void say(const char *format, ...)
@@ -58,13 +59,14 @@ static void *listen_to_runner(void *limit_ms)
 	ending = ending ?: ENDING_STOP;
 	g_async_queue_push(dumps, g_strdup(""));
 	g_usleep(1000 * GPOINTER_TO_SIZE(limit_ms));
-	process_kill(own_qemu);
+	last_resort(last_resort_context);
 	_Exit(EXIT_UNTESTED);
 }
 
-void control_start(uint64_t limit_ms, const struct process *qemu)
+void control_start(uint64_t limit_ms, void (*give_up)(void *context), void *context)
 {
-	own_qemu = qemu;
+	last_resort = give_up;
+	last_resort_context = context;
 	dumps = g_async_queue_new();
 	g_thread_unref(g_thread_new("control", listen_to_runner, GSIZE_TO_POINTER(limit_ms)));
 }

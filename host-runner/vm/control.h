@@ -1,7 +1,7 @@
 /* The records that pass between gpuvet-vm and the runner, on descriptor 3. Any thread may call. */
 #pragma once
 
-#include "host-runner/vm/process.h"
+#include "host-runner/base/base.h"
 
 enum ending {
 	ENDING_NONE,
@@ -10,9 +10,9 @@ enum ending {
 	ENDING_KEEP,
 };
 
-/* Once the runner has asked for an ending, or has gone, we have @limit_ms; and then so has @qemu.
- */
-void control_start(uint64_t limit_ms, const struct process *qemu);
+/* Once the runner has asked for an ending, or has gone, we have @limit_ms; then another thread
+ * calls @give_up, and exits. */
+void control_start(uint64_t limit_ms, void (*give_up)(void *context), void *context);
 PRINTF(1, 2) void say(const char *format, ...);
 
 enum ending control_ending(void);

@@ -96,7 +96,7 @@ static bool set_vgpu_type(const struct gpu *gpu, struct ledger *ledger, GError *
 
 	if (has_vgpu_type(gpu->pci))
 		return true;
-	g_ptr_array_add(ledger->functions, g_strdup(gpu->pci));
+	g_ptr_array_add(ledger->functions, g_strconcat(gpu->pci, "=", gpu->vgpu_type, NULL));
 	return ledger_save(ledger, error) && write_value(path, gpu->vgpu_type, error);
 }
 
@@ -124,10 +124,12 @@ bool gpus_release(struct ledger *ledger, GError **error)
 		if (!access(path, F_OK) && !write_value(path, "1", error))
 			return false;
 	}
-	FOR_EACH(const char, address, ledger->functions) {
-		g_autofree char *path = sysfs_path(PCI "/" VGPU_TYPE, address);
+	FOR_EACH(const char, function, ledger->functions) {
+		g_auto(GStrv) parts = g_strsplit(function, "=", 2);
+		g_autofree char *path = sysfs_path(PCI "/" VGPU_TYPE, parts[0] ?: ""),
+				*type = read_line(path);
 
-		if (has_vgpu_type(address) && !write_value(path, "0", error))
+		if (type && !g_strcmp0(type, parts[1]) && !write_value(path, "0", error))
 			return false;
 	}
 	if (!ledger->mdevs->len && !ledger->functions->len)

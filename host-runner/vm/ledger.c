@@ -41,7 +41,7 @@ struct ledger *ledger_new(void)
 bool ledger_save(const struct ledger *ledger, GError **error)
 {
 	g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *path = path_of(ledger->name), *text = NULL;
+	g_autofree char *path = path_of(ledger->name), *boot = host_boot_id(), *text = NULL;
 
 	records_add(records, "GUEST uri=%s folder=%s pool=%s borrowed=%s domain=%d kept=%d",
 		    ledger->uri, ledger->folder, ledger->pool, ledger->borrowed, ledger->has_domain,
@@ -50,8 +50,8 @@ bool ledger_save(const struct ledger *ledger, GError **error)
 	records_add(records, "QEMU pid=%d birth=%s", ledger->qemu.pid, ledger->qemu.birth);
 	FOR_EACH(const char, uuid, ledger->mdevs)
 		records_add(records, "MDEV id=%s", uuid);
-	FOR_EACH(const char, address, ledger->functions)
-		records_add(records, "FUNCTION id=%s", address);
+	FOR_EACH(const char, function, ledger->functions)
+		records_add(records, "FUNCTION id=%s boot=%s", function, boot);
 	g_ptr_array_add(records, g_strdup(""));
 	g_ptr_array_add(records, NULL);
 	text = g_strjoinv("\n", (char **)records->pdata);
@@ -66,28 +66,25 @@ void ledger_remove(const struct ledger *ledger)
 	g_unlink(path);
 }
 
-static char *copy_or_null(const struct record *record, const char *key)
-{
-	return *record_text(record, key) ? g_strdup(record_text(record, key)) : NULL;
-}
-
 static void take_record(struct ledger *ledger, const struct record *record)
 {
 	struct process *process = record_is(record, "QEMU") ? &ledger->qemu : &ledger->daemon;
+	g_autofree char *boot = host_boot_id();
 
 	if (record_is(record, "GUEST")) {
-		ledger->uri = copy_or_null(record, "uri");
-		ledger->folder = copy_or_null(record, "folder");
-		ledger->pool = copy_or_null(record, "pool");
-		ledger->borrowed = copy_or_null(record, "borrowed");
+		ledger->uri = g_strdup(record_text_or_null(record, "uri"));
+		ledger->folder = g_strdup(record_text_or_null(record, "folder"));
+		ledger->pool = g_strdup(record_text_or_null(record, "pool"));
+		ledger->borrowed = g_strdup(record_text_or_null(record, "borrowed"));
 		ledger->has_domain = record_u64(record, "domain");
 		ledger->kept = record_u64(record, "kept");
 	} else if (record_get(record, "pid")) {
 		process->pid = (int)record_u64(record, "pid");
 		g_strlcpy(process->birth, record_text(record, "birth"), sizeof(process->birth));
-	} else {
-		g_ptr_array_add(record_is(record, "MDEV") ? ledger->mdevs : ledger->functions,
-				g_strdup(record_text(record, "id")));
+	} else if (record_is(record, "MDEV")) {
+		g_ptr_array_add(ledger->mdevs, g_strdup(record_text(record, "id")));
+	} else if (!strcmp(record_text(record, "boot"), boot)) {
+		g_ptr_array_add(ledger->functions, g_strdup(record_text(record, "id")));
 	}
 }
 

@@ -15,7 +15,8 @@ struct ledger {
 	char *borrowed; /* the user's running domain, which we gave a channel */
 	bool has_domain, kept;
 	struct process daemon, qemu;
-	GPtrArray *mdevs, *functions;
+	GPtrArray *mdevs;
+	GPtrArray *functions; /* "address=type", of this boot of the host */
 };
 
 /* $GPUVET_TMPDIR or /var/tmp: it holds the ledgers, and outlives a reboot. */

@@ -17,14 +17,14 @@ enum {
 struct process process_find(int pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *line = read_line(path);
-	g_autofree char *boot = read_line("/proc/sys/kernel/random/boot_id");
+	g_autofree char *boot = host_boot_id();
 	g_auto(GStrv) fields = g_strsplit(strrchr(line ?: "", ')') ?: "", " ", 0);
 	struct process process = { pid };
 
 	if (g_strv_length(fields) <= START_TIME ||
 	    (*fields[STATE] == 'Z' && !strcmp(fields[THREADS], "1")))
 		return (struct process){ 0 };
-	g_snprintf(process.birth, sizeof(process.birth), "%s/%s", boot ?: "", fields[START_TIME]);
+	g_snprintf(process.birth, sizeof(process.birth), "%s/%s", boot, fields[START_TIME]);
 	return process;
 }
 

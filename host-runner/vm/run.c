@@ -23,14 +23,13 @@ struct machine {
 	struct ledger *ledger;
 	virConnect *connection;
 	virDomain *domain;
+	char *pid_file; /* NULL on another machine */
 	bool has_devices;
 };
 
 static struct process find_qemu(const struct machine *machine)
 {
-	g_autofree char *path =
-		connection_pid_file(machine->connection, virDomainGetName(machine->domain));
-	g_autofree char *pid = path ? read_line(path) : NULL;
+	g_autofree char *pid = machine->pid_file ? read_line(machine->pid_file) : NULL;
 
 	return process_find((int)g_ascii_strtoull(pid ?: "0", NULL, 10));
 }
@@ -44,18 +43,42 @@ static void say_version(const char *name, int (*get)(virConnect *, unsigned long
 	say("FACT name=%s value=%s", name, text);
 }
 
+/* For when libvirt has hung, which may be before it has said that QEMU started. */
+static void kill_own_qemu(void *data)
+{
+	const struct machine *machine = data;
+	struct process qemu =
+		machine->ledger->qemu.pid ? machine->ledger->qemu : find_qemu(machine);
+
+	if (machine->ledger->has_domain && process_kill(&qemu) && qemu.pid)
+		say("GONE");
+	say("LEFT message=%s", "libvirt did not answer");
+}
+
+static void say_domain(const struct machine *machine, const char *name)
+{
+	say("DOMAIN name=%s uri=%s owned=%d pid=%d", name, machine->ledger->uri,
+	    machine->ledger->has_domain, find_qemu(machine).pid);
+}
+
+/* Before a guest is started, since a start that hangs may hold its devices too. */
+static void announce(struct machine *machine, const char *name, xmlNode *root)
+{
+	g_autoptr(GPtrArray) devices = hostdevs_list(root);
+
+	machine->pid_file = connection_pid_file(machine->connection, name);
+	machine->has_devices = devices->len;
+	say_domain(machine, name);
+	FOR_EACH(const char, device, devices)
+		say("DEVICE id=%s", device);
+}
+
 /* What a booted and a borrowed guest have in common. */
 static bool attend(struct machine *machine, xmlNode *root, GError **error)
 {
-	g_autoptr(GPtrArray) devices = hostdevs_list(root);
 	const char *name = virDomainGetName(machine->domain);
 	bool owned = machine->ledger->has_domain;
 
-	say("DOMAIN name=%s uri=%s owned=%d pid=%d", name, machine->ledger->uri, owned,
-	    find_qemu(machine).pid);
-	FOR_EACH(const char, device, devices)
-		say("DEVICE id=%s", device);
-	machine->has_devices = devices->len;
 	say_version("libvirt", virConnectGetLibVersion, machine->connection);
 	say_version("qemu", virConnectGetVersion, machine->connection);
 	watch_start(machine->domain, find_qemu(machine), owned);
@@ -90,6 +113,7 @@ static bool create_domain(struct machine *machine, const struct blueprint *bluep
 	ledger->has_domain = true;
 	if (!ledger_save(ledger, error))
 		return false;
+	announce(machine, ledger->name, blueprint->root);
 	machine->domain = virDomainCreateXML(
 		machine->connection, xml,
 		VIR_DOMAIN_START_PAUSED |
@@ -97,6 +121,7 @@ static bool create_domain(struct machine *machine, const struct blueprint *bluep
 	if (!machine->domain)
 		return virt_fail(error, "libvirt cannot start the guest");
 	ledger->qemu = find_qemu(machine);
+	say_domain(machine, ledger->name);
 	say("FACT name=accel value=%s",
 	    xml_find(blueprint->root, "self::*[@type='kvm']") ? "kvm" : "tcg");
 	return ledger_save(ledger, error);
@@ -160,6 +185,7 @@ static bool borrow(struct machine *machine, GError **error)
 			error,
 			"domain %s is paused, crashed or stopping; `virsh domstate --reason` says which",
 			guest->domain);
+	announce(machine, guest->domain, xmlDocGetRootElement(live));
 	return (xml_find(xmlDocGetRootElement(live), CHANNEL_PATH) ||
 		plug_channel(machine, error)) &&
 	       attend(machine, xmlDocGetRootElement(live), error);
@@ -236,11 +262,12 @@ static bool tear_down(const struct machine *machine, GError **error)
 
 int command_run(struct spec *spec)
 {
-	struct machine machine = { spec, ledger_new() };
+	static struct machine machine; /* the control thread may outlive this function */
 	g_autoptr(GError) error = NULL, later = NULL;
 	char *path;
 
-	control_start(TEARDOWN_MS + spec->guest.shutdown_timeout_ms, &machine.ledger->qemu);
+	machine = (struct machine){ spec, ledger_new() };
+	control_start(TEARDOWN_MS + spec->guest.shutdown_timeout_ms, kill_own_qemu, &machine);
 	if (start(&machine, &error)) {
 		for (; (path = control_next_dump()); g_free(path))
 			dump(&machine, path);

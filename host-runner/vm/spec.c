@@ -2,18 +2,11 @@
 
 #include "protocol/record.h"
 
-static const char *text_or_null(const struct record *record, const char *key)
-{
-	const char *text = record_text(record, key);
-
-	return *text ? text : NULL;
-}
-
 static void take_guest(struct spec *spec, const struct record *record)
 {
 	struct guest *guest = &spec->guest;
 
-#define TEXT(key) (guest->key = text_or_null(record, #key))
+#define TEXT(key) (guest->key = record_text_or_null(record, #key))
 	TEXT(name);
 	TEXT(uri);
 	TEXT(disk);
@@ -38,9 +31,11 @@ static void take_guest(struct spec *spec, const struct record *record)
 
 static void take_gpu(struct spec *spec, const struct record *record)
 {
-	const struct gpu gpu = { text_or_null(record, "pci"), text_or_null(record, "mdev"),
-				 text_or_null(record, "mdev_type"),
-				 text_or_null(record, "vgpu_type"), record_u64(record, "managed") };
+	const struct gpu gpu = { record_text_or_null(record, "pci"),
+				 record_text_or_null(record, "mdev"),
+				 record_text_or_null(record, "mdev_type"),
+				 record_text_or_null(record, "vgpu_type"),
+				 record_u64(record, "managed") };
 
 	g_ptr_array_add(spec->guest.gpus, g_memdup2(&gpu, sizeof(gpu)));
 }

@@ -97,6 +97,38 @@ static void copy_nvram(struct blueprint *blueprint)
 		xml_set(nvram, "format", format);
 }
 
+/* Storage that is no disk, and so cannot have an overlay. */
+static bool refuse_other_storage(xmlNode *root, GError **error)
+{
+	static const char *const kinds[][2] = {
+		{ "os/loader[@type='pflash' and @readonly='no']",
+		  "its firmware image; use a read-only <loader> and an <nvram>" },
+		{ "devices/hostdev[@type='scsi_host' or (@type='scsi' and not(readonly))]",
+		  "a SCSI device; mark it <readonly/>, or take it out" },
+		{ "devices/memory[source/path and not(@access='private')]",
+		  "a memory device's file; give it access='private', or take it out" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (xml_find(root, kinds[i][0]))
+			return fail(error, "the guest could write to %s", kinds[i][1]);
+	return true;
+}
+
+/* QEMU would empty the files that the user's own guest logs to. */
+static void silence_logs(xmlNode *devices)
+{
+	g_autoptr(GPtrArray) ports = xml_all(
+		devices,
+		"*[self::serial or self::parallel or self::console or self::channel][@type='file']");
+
+	xml_remove(devices, "*/log");
+	FOR_EACH(xmlNode, port, ports) {
+		xml_set(port, "type", "null");
+		xml_remove(port, "source");
+	}
+}
+
 bool template_detach(struct blueprint *blueprint, GError **error)
 {
 	g_autoptr(GPtrArray) disks = xml_all(
@@ -106,11 +138,13 @@ bool template_detach(struct blueprint *blueprint, GError **error)
 	xml_put(blueprint->root, "<title>gpuvet: %s</title>", blueprint->guest->name);
 	xml_remove(blueprint->root, "@id|uuid|genid|sysinfo/system/entry[@name='uuid']|"
 				    "seclabel[@type='dynamic']");
-	xml_remove(blueprint->devices, "graphics/@port|graphics/@autoport|interface/target|"
-				       "channel[@type='unix']/source[@mode='bind']");
+	xml_remove(blueprint->devices,
+		   "graphics/@port|graphics/@tlsPort|graphics/@autoport|interface/target|"
+		   "channel[@type='unix']/source[@mode='bind']");
+	silence_logs(blueprint->devices);
 	copy_nvram(blueprint);
 	FOR_EACH(xmlNode, disk, disks)
 		if (!overlay_disk(blueprint, disk, error))
 			return false;
-	return true;
+	return refuse_other_storage(blueprint->root, error);
 }

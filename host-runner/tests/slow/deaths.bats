@@ -46,8 +46,17 @@ load ../guest
 	# In a pid namespace, powering off ends only the agent.
 	make_initrd fragile "$BUILD/demo-kernel" 'unshare -pf --mount-proc gpuvet-agent' 'echo c >/proc/sysrq-trigger'
 	guest_file guest '{ "uri": "private", "initrd": "fragile", "shutdown_timeout": "60s" }'
-	run -1 gpuvet exec --on guest.json --out r --no-push -- true
-	is guest-panic:afterwards "$(cases r .signature)"
+	run -1 gpuvet exec --on guest.json --repeat 2 --fresh reboot --out r --no-push -- true
+	is 'guest-panic:afterwards guest-panic:afterwards' "$(cases r .signature)"
+}
+
+@test "a QEMU that hangs as it starts is not left behind" {
+	script "$PUBLIC/qemu" "case \"\$*\" in *guest=gpuvet-*) echo \$\$ >$PUBLIC/pid; kill -STOP \$\$ ;; esac" 'exec qemu-system-x86_64 "$@"'
+	guest_file guest "{ \"uri\": \"private\", \"emulator\": \"$PUBLIC/qemu\", \"boot_timeout\": \"30s\" }"
+	run -3 gpuvet exec --on guest.json --out r --no-push -- true
+	is boot "$(cases r .kind)"
+	is_gone "$(<"$PUBLIC/pid")"
+	says 'left something for `gpuvet clean`'
 }
 
 @test "a GPU that stays broken is out of use for its guests, and for no others" {

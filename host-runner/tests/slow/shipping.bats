@@ -13,8 +13,8 @@ demo_as_ordinary_user() {
 
 @test "installed from a clone or from the .deb, with the checkout gone, an ordinary user runs the demo" {
 	git clone -q "file://$ROOT" clone
-	make -s -C clone -j "$(nproc)" install PREFIX="$PUBLIC/my prefix" DEMO_KERNEL="$BUILD/demo-kernel"
-	make -s -C clone deb dist DEMO_KERNEL="$BUILD/demo-kernel"
+	make -s -C clone BUILD=build -j "$(nproc)" install PREFIX="$PUBLIC/my prefix" DEMO_KERNEL="$BUILD/demo-kernel"
+	make -s -C clone BUILD=build deb dist DEMO_KERNEL="$BUILD/demo-kernel"
 	mv clone/build/gpuvet[-_]* .
 	rm -rf clone
 	has "$(tar -tf gpuvet-*.tar.gz)" '^gpuvet-[0-9.]+/Makefile$'
