@@ -214,7 +214,9 @@ int command_doctor(struct spec *spec)
 		exam.gid = folder.st_gid;
 	}
 	if (!guest->name || guest->disk)
-		judge(&exam, seed_can_be_made(), "install it", "cloud-init guests need " SEED_TOOL);
+		judge(&exam, seed_can_be_made(), "install it",
+		      SEED_TOOL ", which cloud-init guests need, is %s",
+		      seed_can_be_made() ? "there" : "missing");
 	if (uri_is_remote(ledger->uri ?: guest->uri))
 		puts("not read GPUs, IOMMU groups and files: run gpuvet doctor on that machine");
 	else
