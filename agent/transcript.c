@@ -60,6 +60,8 @@ static void take_payload_record(struct transcript *t, const struct record *recor
 		SET_TEXT(finding.qualifier, "%s", record_text(record, "detail"));
 		SET_TEXT(finding.message, "%s", record_text(record, "message"));
 		found(t, &finding);
+	} else if (record_is(record, "SUSPECT")) {
+		SET_TEXT(t->suspect, "%s", record_text(record, "subject"));
 	} else if (record_is(record, "METRIC")) {
 		if (parse_number(record_text(record, "value"), &value))
 			t->handlers->metric(t, record_text(record, "name"), value,
@@ -174,6 +176,9 @@ static bool lacks_pass_line(const struct transcript *t)
 enum verdict transcript_judge_killed(struct transcript *t)
 {
 	transcript_cut_short(t);
+	if (!t->failed && *t->suspect)
+		fail(t, "wrong-result", t->suspect,
+		     "had seen wrong data from %s when it was killed as planned", t->suspect);
 	if (!t->failed && lacks_pass_line(t))
 		fail(t, "reported", "", "was killed as planned, and no line had matched %s",
 		     t->step->pass);

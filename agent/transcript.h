@@ -22,6 +22,7 @@ struct transcript {
 	bool passed, said_ok, said_skip, failed;
 	uint64_t checks;
 	char failure_line[256], last_line[256];
+	char suspect[32]; /* what a payload has seen wrong data from, and has yet to diagnose */
 
 	enum {
 		IN_TEXT,

@@ -15,6 +15,7 @@
  * A run prints DEVICE first and STATUS last, and between them its own lines and these:
  *
  *	FAILURE kind= subject= detail= message=	the kernel or call; the mode or error code, or ""
+ *	SUSPECT subject=			wrong data is being read again; a FAILURE follows
  *	METRIC name= value= better=higher|lower|none
  *	FACT name= value=			about the device or driver; kept with the run
  *	NOTE message=				shown with the verdict; a skip gives its reason so

@@ -53,11 +53,11 @@ static void circuit_close(const struct circuit *c)
 }
 
 /*
- * Copies once, and then @timed times more, and returns the GB/s of those. Only the tail of a device
- * buffer is checked here; the rest is, back on the host.
+ * Makes @count copies, and returns their GB/s. Only the tail of a device buffer is checked here;
+ * the rest is, back on the host. The warm-up stops short, so that it cannot stand in for them.
  */
 static double leg(const struct circuit *c, const struct buffer *to, const struct buffer *from,
-		  uint64_t timed)
+		  uint64_t count)
 {
 	size_t bytes = to->bytes, skipped = to == &c->host ? 0 : bytes - TAIL;
 	struct buffer checked = buffer_slice(to, skipped, bytes - skipped);
@@ -69,17 +69,20 @@ static double leg(const struct circuit *c, const struct buffer *to, const struct
 			memory_name(to->memory));
 	if (to == &c->host)
 		buffer_poison(to);
-	call = copy_bytes(NULL, (struct place){ to }, (struct place){ from }, bytes);
+	call = copy_bytes(NULL, (struct place){ to }, (struct place){ from },
+			  count > 1 ? bytes / 2 : sizeof(uint32_t));
 	context_sync();
 	start = clock_ns();
-	for (uint64_t i = 0; i < timed; i++)
+	for (uint64_t i = 0; i < count; i++)
 		copy_bytes(NULL, (struct place){ to }, (struct place){ from }, bytes);
-	context_sync();
+	/* A copy to the host must be whole when it returns. */
+	if (to != &c->host)
+		context_sync();
 	took = clock_ns() - start;
 	if (to != &c->host)
 		buffer_poison(&host_side);
 	expect_pattern(&checked, call, pattern_word(c->stamp, skipped / sizeof(uint32_t)));
-	return (double)bytes * timed / took;
+	return (double)bytes * count / took;
 }
 
 /* What the kernel says can be had without swapping. */
@@ -117,9 +120,9 @@ void copy_large(bool pins)
 	if (!has_room(bytes))
 		return;
 	c = circuit_open(pins ? MEMORY_PINNED : MEMORY_PAGEABLE, bytes);
-	leg(&c, &c.near, &c.host, 0);
-	leg(&c, &c.far, &c.near, 0);
-	leg(&c, &c.host, &c.far, 0);
+	leg(&c, &c.near, &c.host, 1);
+	leg(&c, &c.far, &c.near, 1);
+	leg(&c, &c.host, &c.far, 1);
 	circuit_close(&c);
 }
 

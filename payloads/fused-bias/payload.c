@@ -196,7 +196,7 @@ static void run(void)
 		if (payload_param("width") >> i & 1)
 			shapes[count++] = shape_create(strtoull(WIDTHS[i], NULL, 10));
 	for (int mode = -1; payload_next_mode(&mode);)
-		if (mode != GRAPH || payload_has("graphs"))
+		if (mode != GRAPH || (payload_has("graphs") && payload_has("streams")))
 			run_mode(mode, shapes, count);
 	while (count--) {
 		free(shapes[count].wanted_sum);

@@ -121,10 +121,21 @@ static const char *who_lacks(const char *name)
 	return NULL;
 }
 
+static void check_feature_name(const char *name)
+{
+	static const char *const names[] = { PAYLOAD_FEATURES };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(names[i], name))
+			return;
+	payload_abort("there is no feature named %s", name);
+}
+
 bool payload_has(const char *feature)
 {
 	const char *who = who_lacks(feature);
 
+	check_feature_name(feature);
 	if (who)
 		payload_skip_part("the %s lacks %s", who, feature);
 	return !who;

@@ -70,9 +70,11 @@ static void diagnose(const struct buffer *buffer, const char *kernel, const stru
 	const char *noun = strncmp(kernel, "cuMem", strlen("cuMem")) ? "kernel" : "the call";
 	size_t count = words_in(buffer), first;
 	uint64_t start = clock_ns();
-	bool by_itself = comes_right(buffer, e, start);
 	struct findings found;
+	bool by_itself;
 
+	report_record("SUSPECT subject=%s", kernel);
+	by_itself = comes_right(buffer, e, start);
 	if (!by_itself)
 		context_sync();
 	first = by_itself ? count : read_first_wrong(buffer, e);

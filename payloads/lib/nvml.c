@@ -7,7 +7,9 @@
 
 #define NVML_LIBRARY "libnvidia-ml.so.1"
 #define NVML_NOT_SUPPORTED 3
+#define NVML_TIMEOUT 10
 #define NVML_FUNCTION_NOT_FOUND 13
+#define NVML_GPU_IS_LOST 15
 #define NOT_READ "not read"
 
 /* nvmlGridLicensableFeatures_t, as the _v4 call fills it in. */
@@ -119,6 +121,10 @@ void nvml_poll(void)
 			report_failure("cuda-error", queries[i].name,
 				       "%s worked, and then failed with NVML error %d",
 				       queries[i].name, result);
+		else if (result == NVML_TIMEOUT || result == NVML_GPU_IS_LOST)
+			report_failure("cuda-error", queries[i].name, "%s says that %s",
+				       queries[i].name,
+				       result == NVML_TIMEOUT ? "it timed out" : "the GPU is lost");
 		queries[i].has_worked |= !result;
 	}
 }

@@ -110,7 +110,8 @@ static void run(void)
 				"reported", "slowdown",
 				"the GPU has slowed down for %d windows: a launch takes %.0f us, and took %.0f us at first; an unlicensed vGPU is throttled after 20 minutes",
 				STREAK, mean, baseline);
-		expect_no_leak(before);
+		report_metric((double)expect_no_leak(before) / MIB, BETTER_LOWER,
+			      "window.%03lu.lost_mib", number);
 	}
 }
 

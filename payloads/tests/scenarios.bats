@@ -165,6 +165,17 @@ tagged() {
 	fake_nvml hangs
 	fails 'concurrent --stall 2s' '^concurrent fail call-stall:concurrent:nvmlDeviceGetPowerUsage .*monitoring'
 	FAKE_NVML=fails fails concurrent '^concurrent fail .*nvmlDeviceGetPowerUsage worked, and then failed'
+	FAKE_NVML=times-out fails concurrent '^concurrent fail .*nvmlDeviceGetPowerUsage says that it timed out'
+}
+
+@test "a planned kill does not hide wrong data" {
+	fails 'kill-recover --fault wrong-result' '^kill-recover fail wrong-result:busy:'
+}
+
+@test "a driver without streams is not asked for a graph" {
+	for name in transformer fused-bias; do
+		has "$(GPUVET_SOFTGPU_BASIC=1 payload $name lacks=streams)" '^STATUS OK$'
+	done
 }
 
 @test "scenarios catch leaks, and a GPU that slows down" {

@@ -160,7 +160,7 @@ static void run(void)
 	for (int mode = -1; payload_next_mode(&mode);) {
 		if (mode != GRAPH)
 			run_plain(mode == STAGED);
-		else if (payload_has("graphs"))
+		else if (payload_has("graphs") && payload_has("streams"))
 			run_graph();
 	}
 	model_free(&model);

@@ -1,6 +1,6 @@
 /*
  * An NVML that describes a vGPU. $FAKE_NVML is `licensed` or `unlicensed`; or `hangs` or `fails`,
- * for what the power query does after its first answer.
+ * for what the power query does after its first answer; or `times-out`, for every answer.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -58,5 +58,5 @@ CALL(nvmlDeviceGetPowerUsage, const void *device, unsigned int *milliwatts)
 	while (answers && acts("hangs"))
 		pause();
 	*milliwatts = 0;
-	return answers++ && acts("fails") ? NVML_TIMEOUT : 0;
+	return (answers++ && acts("fails")) || acts("times-out") ? NVML_TIMEOUT : 0;
 }
