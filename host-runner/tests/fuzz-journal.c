@@ -22,6 +22,15 @@ static void check_format(const struct report *report, void (*write)(FILE *, cons
 		g_assert_null(strstr(text, "<script"));
 }
 
+/* In place of GLib's, which leaks its old table on purpose each time that it grows. */
+const char *g_intern_string(const char *text)
+{
+	static GStringChunk *interned;
+
+	interned = interned ?: g_string_chunk_new(4096);
+	return text ? g_string_chunk_insert_const(interned, text) : NULL;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(Results) results = results_new();
