@@ -6,7 +6,7 @@ GUEST_ROOT := .
 GUEST_WARNINGS = $(WARNINGS) $(DIR_CFLAGS)
 include payloads/sdk/recipes.mk
 ifdef SOFTGPU_SANITIZE
-override GUEST_CFLAGS += -fsanitize=$(SOFTGPU_SANITIZE) -Wno-error
+override GUEST_CFLAGS += -fsanitize=$(SOFTGPU_SANITIZE) -w
 endif
 
 GUEST_OBJ := $(OBJ)/payloads

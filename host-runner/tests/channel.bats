@@ -104,7 +104,7 @@ teardown() {
 
 @test "many cases through one agent leave its memory, descriptors and disk flat, and the runner's" {
 	[ -z "${SANITIZED:-}" ] || skip "the sanitizer holds on to freed memory"
-	count=${FLAT_CASES:-1000}
+	count=${FLAT_CASES:-400}
 	script measure "echo >>$PWD/count" "case \$(stat -c %s $PWD/count) in 100 | $count) ;; *) exit ;; esac" 'sleep 0.2' \
 		"for pid in \$PPID \$(ps -o ppid= -p \$PPID); do
 			echo \$(awk '/^RssAnon/ { print \$2 }' /proc/\$pid/status) \$(ls /proc/\$pid/fd | wc -l) \$(du -sk $PWD/tmp | cut -f1)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # A libvirt daemon that dies in mid-case.
 
-load guest
+load ../guest
 
 # strike_daemon SIGNAL
 strike_daemon() {
