@@ -78,3 +78,11 @@ char *host_boot_id(void)
 {
 	return read_line("/proc/sys/kernel/random/boot_id") ?: g_strdup("");
 }
+
+guint count_up(GHashTable *table, void *key)
+{
+	guint count = GPOINTER_TO_UINT(g_hash_table_lookup(table, key)) + 1;
+
+	g_hash_table_insert(table, key, GUINT_TO_POINTER(count));
+	return count;
+}

@@ -17,6 +17,9 @@
 /* Sets @error, and is false. */
 #define fail(error, ...) (g_set_error(error, GPUVET_ERROR, 0, __VA_ARGS__), false)
 
+/* Adds one to the count that @table holds for @key, and returns it. @key is inserted. */
+guint count_up(GHashTable *table, void *key);
+
 /* A path in the tree that this program was started from, such as "libexec/gpuvet". */
 char *install_path(const char *relative);
 const char *install_root(void);

@@ -72,10 +72,9 @@ static bool on_amend(struct reading *reading, const cJSON *event)
 static bool on_begin(struct reading *reading, const cJSON *event)
 {
 	char *step = text_clean_line(json_text(event, "step") ?: "", 512);
-	guint times = GPOINTER_TO_UINT(g_hash_table_lookup(reading->run->unfinished, step));
 
 	g_ptr_array_add(reading->run->open_steps, g_strdup(step));
-	g_hash_table_insert(reading->run->unfinished, step, GUINT_TO_POINTER(times + 1));
+	count_up(reading->run->unfinished, step);
 	return true;
 }
 

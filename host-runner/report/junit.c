@@ -44,10 +44,9 @@ static void write_status(struct junit *junit, const struct result *result)
 static void write_case(struct junit *junit, const struct result *result)
 {
 	g_autofree char *class = g_strdelimit(result_column(result), ".", '_');
-	g_autofree char *title = result_title(result), *key = cell_key(class, title);
-	guint times = GPOINTER_TO_UINT(g_hash_table_lookup(junit->names, key)) + 1;
+	g_autofree char *title = result_title(result);
+	guint times = count_up(junit->names, cell_key(class, title));
 
-	g_hash_table_insert(junit->names, g_steal_pointer(&key), GUINT_TO_POINTER(times));
 	markup(junit->out, "<testcase classname=\"gpuvet.%s\" name=\"%s", class, title);
 	if (times > 1)
 		fprintf(junit->out, " #%u", times);

@@ -57,7 +57,7 @@ void lane_retire_guest_gpus(struct lane *lane)
 	FOR_EACH(const struct gpu, gpu, gpus)
 		g_hash_table_add(lane->stuck ? lane->run->stuck_gpus : lane->run->retired_gpus,
 				 name_of(gpu));
-	lane->retired = NULL;
+	lane->retired = false;
 	lane->stuck = false;
 }
 

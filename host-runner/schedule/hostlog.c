@@ -96,10 +96,8 @@ static void fail_run(const struct arm *arm, const struct klog_entry *entry, cons
 	g_autofree char *message = g_strdup_printf("the host's log has %s: %s; %s", entry->label,
 						   entry->meaning, when);
 	char *key = g_strdup_printf("%p %s", (const void *)arm, signature);
-	guint repeats = GPOINTER_TO_UINT(g_hash_table_lookup(host.repeats, key));
 
-	g_hash_table_insert(host.repeats, key, GUINT_TO_POINTER(repeats + 1));
-	if (repeats < REPEATS_MAX)
+	if (count_up(host.repeats, key) <= REPEATS_MAX)
 		run_add_finding(host.run, arm, finding_new("kernel-log", signature, message, line));
 }
 

@@ -62,9 +62,11 @@ static void test_suspect_gpu(struct lane *lane, const struct planned *planned)
 	if (!finding)
 		return;
 	if (canary_failed(finding) && g_hash_table_contains(lane->passed, lane->batch->guest)) {
-		lane->retired =
-			"the GPU is out of use: it fails the canary after a fresh boot and the recover hook";
-		run_warn(lane->run, "%s (%s)", lane->retired, finding->message);
+		lane->retired = true;
+		run_warn(
+			lane->run,
+			"the GPU is out of use: it fails the canary after a fresh boot and the recover hook (%s)",
+			finding->message);
 	}
 	finding_free(finding);
 }

@@ -47,11 +47,11 @@ struct lane {
 	struct xid_set last_expected;
 	bool host_wants_reset; /* the host has logged a reset-class line */
 
-	GHashTable *passed;  /* the guests, of any arm, that have passed on this GPU */
-	bool suspect;	     /* the canary failed here last */
-	const char *retired; /* why its GPU is out of use */
-	bool stuck;	     /* its guest would not die */
-	bool keeps;	     /* its guest holds a failure that is to be left as it is */
+	GHashTable *passed; /* the guests, of any arm, that have passed on this GPU */
+	bool suspect;	    /* the canary failed here last */
+	bool retired;	    /* its GPU is out of use */
+	bool stuck;	    /* its guest would not die */
+	bool keeps;	    /* its guest holds a failure that is to be left as it is */
 
 	/* For `together`. */
 	bool in_company, hung_now;

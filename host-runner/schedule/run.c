@@ -94,7 +94,7 @@ static bool enter_arm(struct run *run, const struct arm *arm, GError **error)
 	/* Another driver may well cure what the last one did to a GPU, and answers for its own
 	 * timeouts. */
 	FOR_EACH(struct lane, lane, run->lanes) {
-		lane->retired = NULL;
+		lane->retired = false;
 		lane->hung_until = 0;
 	}
 	g_hash_table_remove_all(run->retired_gpus);

@@ -37,15 +37,10 @@ static void count_failure(struct side *side, const struct result *result)
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
 	side->failures.k++;
-	FOR_EACH(const struct finding, finding, result->findings) {
-		guint count =
-			GPOINTER_TO_UINT(g_hash_table_lookup(side->signatures, finding->signature));
-
+	FOR_EACH(const struct finding, finding, result->findings)
 		if (kind_verdict(finding->kind) == VERDICT_FAIL &&
 		    g_hash_table_add(seen, finding->signature))
-			g_hash_table_insert(side->signatures, finding->signature,
-					    GUINT_TO_POINTER(count + 1));
-	}
+			count_up(side->signatures, finding->signature);
 }
 
 /* A failed case's metrics are those of a run cut short, and are left out. */
