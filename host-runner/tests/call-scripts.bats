@@ -140,9 +140,12 @@ explore() {
 	(($(metric one marked.pairs) > 100))
 }
 
-@test "explore can time the same calls unchecked" {
-	run -0 explore --seed 1 --set compare=1 --out out
-	jq -e '. > 0' <<<"$(metric out marked.of_unchecked_rate)"
+# In these seeds' scripts, a `check` is the only wait between work and the end of its memory.
+@test "explore can time the same calls unchecked, and they are still legal" {
+	for seed in 14 17; do
+		run -0 explore --seed $seed --set compare=1 --set operations=6000 --out $seed
+		jq -e '. > 0' <<<"$(metric $seed marked.of_unchecked_rate)"
+	done
 }
 
 @test "explore on a driver with only the basic calls still checks launches and copies" {

@@ -180,6 +180,13 @@ static const uint8_t *read_back(const struct step *step)
 	return copy;
 }
 
+void check_only_wait(const struct step *step)
+{
+	if (step->driver_call)
+		STREAM_CALL(context_wait_kind(), NULL, NULL, cuMemcpyDtoH, scratch(1),
+			    gpu_address(step->call->to), 1);
+}
+
 void check_passed(void)
 {
 	runner.has_compared = true;

@@ -65,19 +65,13 @@ static struct generator_limits find_limits(void)
 	return limits;
 }
 
-/* The same calls, with no model of their bytes, no `check`, no marks and no record of work. */
+/* The same calls, with no model of their bytes, no comparison, no marks and no record of work. */
 static uint64_t time_unchecked(const struct script *script)
 {
-	static struct script bare;
-	uint64_t start;
+	uint64_t start = clock_ns();
 
-	bare.count = 0;
-	for (size_t i = 0; i < script->count; i++)
-		if (script->calls[i].verb != VERB_CHECK && script_append(&bare, &script->calls[i]))
-			payload_abort("there is too little memory for a script");
 	runner.unchecked = true;
-	start = clock_ns();
-	runner_run(&bare, 0);
+	runner_run(script, 0);
 	runner.unchecked = false;
 	return clock_ns() - start;
 }

@@ -42,7 +42,10 @@ static void perform(const struct step *step)
 		memory_perform(step);
 		break;
 	case VERB_CHECK:
-		check_perform(step);
+		if (runner.unchecked)
+			check_only_wait(step);
+		else
+			check_perform(step);
 		break;
 	case VERB_STREAM ... VERB_RECORD:
 	case VERB_ELAPSED:

@@ -35,7 +35,7 @@ struct runner {
 	const struct script *script;
 	size_t section; /* the index after the last `reset` or `new-context` */
 	uint32_t needs;
-	bool unchecked; /* there is no model of contents, no check, no mark and no recorded work */
+	bool unchecked; /* there is no model of contents, comparison, mark or recorded work */
 	uint32_t contexts;
 	uint64_t operations;  /* driver calls that the scripts have asked for */
 	bool has_compared;    /* some bytes, or a count of runs */
@@ -133,6 +133,8 @@ void counts_accept(size_t end);
 
 /* checks.c */
 void check_perform(const struct step *step);
+/* Reading device memory is also a wait, on which later lines rely. This reads one byte. */
+void check_only_wait(const struct step *step);
 /* Counts a result that was as the model has it. */
 void check_passed(void);
 
