@@ -6,6 +6,7 @@
 #include "payloads/lib/internal.h"
 
 #define PATTERN_CHUNK 1024
+#define CACHE_LINE 64
 
 struct pattern {
 	uint32_t stamp;
@@ -50,11 +51,17 @@ size_t expect_equal(const struct buffer *buffer, const char *kernel, const void 
 		      &(struct expectation){ next_unequal, describe_unequal, wanted });
 }
 
-/* It has no branch, so that it is vectorised: it is on release-stress's critical path. */
+/*
+ * This is on release-stress's critical path. What the GPU has just written is not in this core's
+ * cache, so every line is asked for at once. The comparison has no branch, so that it is vectorised.
+ */
 static bool chunk_has_pattern(const uint32_t *got, uint32_t wanted)
 {
 	uint32_t differences = 0;
 
+	for (size_t i = 0; i < PATTERN_CHUNK; i += CACHE_LINE / sizeof(*got))
+		__builtin_prefetch(got + i, 0, 2);
+#pragma GCC unroll 8
 	for (size_t i = 0; i < PATTERN_CHUNK; i++, wanted += PATTERN_STEP)
 		differences |= got[i] ^ wanted;
 	return !differences;

@@ -7,9 +7,11 @@ typedef u32 quad __attribute__((vector_size(16)));
 
 KERNEL(stamp)
 {
-	u32 stamp = args->stamp_in_memory ? *args->stamp_in_memory : args->stamp;
-	u32 i = global_x();
+	u32 stamp = args->stamp, i = global_x();
 
+	/* Without `volatile`, clang chooses between two addresses, and needs a stack for that. */
+	if (args->stamp_in_memory)
+		stamp = *(const volatile u32 *)args->stamp_in_memory;
 	if (i < args->quads)
 		((quad *)args->out)[i] =
 			(quad){ pattern_word(stamp, 4 * i), pattern_word(stamp, 4 * i + 1),
