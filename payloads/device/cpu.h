@@ -28,22 +28,23 @@ static __thread struct cpu_block *cpu_block;
 #define relax() sleep_ns(200 * MICROSECOND)
 #define device_ns() clock_ns()
 
-DEVICE void tally_block_in(const struct launch_marks *marks);
-DEVICE void mark_block_in(const struct launch_marks *marks);
-DEVICE void mark_block_out(const struct launch_marks *marks);
+DEVICE u32 launch_number(const struct launch_marks *marks);
+DEVICE void tally_block(const struct launch_marks *marks);
+DEVICE void mark_block_in(const struct launch_marks *marks, u32 number);
+DEVICE void mark_block_out(const struct launch_marks *marks, u32 number);
 
 static void cpu_enter_block(struct cpu_block *block, const struct launch_marks *marks)
 {
 	cpu_block = block;
-	tally_block_in(marks);
+	tally_block(marks);
 	if (marks->host)
-		mark_block_in(marks);
+		mark_block_in(marks, launch_number(marks));
 }
 
 static void cpu_leave_block(const struct launch_marks *marks)
 {
 	if (marks->host)
-		mark_block_out(marks);
+		mark_block_out(marks, launch_number(marks));
 }
 
 #define KERNEL_ENTRY(id)                                                                   \

@@ -42,29 +42,28 @@ DEVICE u32 launch_number(const struct launch_marks *marks)
 }
 
 /* One thread of each block calls this, with marks on or off. It needs no fence. */
-DEVICE void tally_block_in(const struct launch_marks *marks)
+DEVICE void tally_block(const struct launch_marks *marks)
 {
 	if (marks->tally && is_first_block())
 		atomic_add(marks->tally, marks->tally_step);
 }
 
-DEVICE void mark_block_in(const struct launch_marks *marks)
+DEVICE void mark_block_in(const struct launch_marks *marks, u32 number)
 {
 	if (is_first_block())
-		marks->host->started = launch_number(marks);
+		marks->host->started = number;
 }
 
 /* Each block takes a ticket as it leaves, and the last one marks the launch as finished. */
-DEVICE void mark_block_out(const struct launch_marks *marks)
+DEVICE void mark_block_out(const struct launch_marks *marks, u32 number)
 {
-	u32 blocks = grid_width() * grid_height() * grid_depth(), number;
+	u32 blocks = grid_width() * grid_height() * grid_depth();
 
 	if (blocks > 1) {
 		if (atomic_add(&marks->counters->blocks_out, 1) != blocks - 1)
 			return;
 		marks->counters->blocks_out = 0;
 	}
-	number = launch_number(marks);
 	marks->counters->launches = number;
 	marks->host->finished = number;
 }

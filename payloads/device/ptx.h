@@ -32,19 +32,22 @@ DEVICE u64 device_ns(void)
 	return now;
 }
 
-#define KERNEL_ENTRY(name)                                                      \
-	extern "C" __attribute__((global)) void name(struct name##_args args,   \
-						     struct launch_marks marks) \
-	{                                                                       \
-		bool first = is_first_thread(), leader = first && marks.host;   \
-                                                                                \
-		if (leader)                                                     \
-			mark_block_in(&marks);                                  \
-		if (first)                                                      \
-			tally_block_in(&marks);                                 \
-		name##_body(&args, &marks);                                     \
-		if (marks.host)                                                 \
-			barrier();                                              \
-		if (leader)                                                     \
-			mark_block_out(&marks);                                 \
+/* A short kernel lasts until its writes to the host have landed, so they go first, and the tally
+ * last. */
+#define KERNEL_ENTRY(name)                                                                    \
+	extern "C" __attribute__((global)) void name(struct name##_args args,                 \
+						     struct launch_marks marks)               \
+	{                                                                                     \
+		bool first = is_first_thread(), leader = first && marks.host;                 \
+		u32 number = marks.replayed && leader ? launch_number(&marks) : marks.number; \
+                                                                                              \
+		if (leader)                                                                   \
+			mark_block_in(&marks, number);                                        \
+		name##_body(&args, &marks);                                                   \
+		if (marks.host)                                                               \
+			barrier();                                                            \
+		if (leader)                                                                   \
+			mark_block_out(&marks, number);                                       \
+		if (first)                                                                    \
+			tally_block(&marks);                                                  \
 	}

@@ -51,20 +51,33 @@ size_t expect_equal(const struct buffer *buffer, const char *kernel, const void 
 		      &(struct expectation){ next_unequal, describe_unequal, wanted });
 }
 
-/*
- * This is on release-stress's critical path. What the GPU has just written is not in this core's
- * cache, so every line is asked for at once. The comparison has no branch, so that it is vectorised.
- */
-static bool chunk_has_pattern(const uint32_t *got, uint32_t wanted)
+/* It has no branch, so that it is vectorised. */
+__attribute__((always_inline)) static inline uint32_t bits_off_pattern(const uint32_t *got,
+								       uint32_t wanted)
 {
 	uint32_t differences = 0;
 
-	for (size_t i = 0; i < PATTERN_CHUNK; i += CACHE_LINE / sizeof(*got))
-		__builtin_prefetch(got + i, 0, 2);
-#pragma GCC unroll 8
 	for (size_t i = 0; i < PATTERN_CHUNK; i++, wanted += PATTERN_STEP)
 		differences |= got[i] ^ wanted;
-	return !differences;
+	return differences;
+}
+
+__attribute__((target("avx2"))) static uint32_t bits_off_pattern_avx2(const uint32_t *got,
+								      uint32_t wanted)
+{
+	return bits_off_pattern(got, wanted);
+}
+
+/*
+ * This is on release-stress's critical path. What the GPU has just written is not in this core's
+ * cache, so every line is asked for at once.
+ */
+static bool chunk_has_pattern(const uint32_t *got, uint32_t wanted)
+{
+	for (size_t i = 0; i < PATTERN_CHUNK; i += CACHE_LINE / sizeof(*got))
+		__builtin_prefetch(got + i, 0, 2);
+	return !(__builtin_cpu_supports("avx2") ? bits_off_pattern_avx2(got, wanted)
+						: bits_off_pattern(got, wanted));
 }
 
 /* A chunk that was wrong at first sight has failed, even if it is right at the second. */

@@ -33,6 +33,7 @@ struct trial {
 	const struct mode *mode;
 	struct shape shape;
 	size_t width; /* slots in a bank */
+	uint64_t now; /* one reading of the clock ends a round and starts the next */
 	struct latency latency;
 	struct slot slots[BANKS * LANES_MAX * DEPTH_MAX];
 };
@@ -60,11 +61,12 @@ static struct shape shape_of(enum shape_id id)
 	return shape;
 }
 
-static void submit_bank(const struct trial *t, struct slot *bank)
+static void submit_bank(struct trial *t, struct slot *bank)
 {
 	for (struct slot *slot = bank; slot < bank + t->width; slot++) {
-		slot->submitted_at = clock_ns();
+		slot->submitted_at = t->now;
 		t->mode->submit(slot);
+		t->now = clock_ns();
 	}
 }
 
@@ -82,18 +84,22 @@ static void verify_bank(struct trial *t, struct slot *bank)
 		if (i < t->shape.lanes || !t->mode->awaits_lane)
 			t->mode->await(&bank[i]);
 		expect_pattern(&bank[i].out, "stamp", bank[i].stamp);
-		latency_add(&t->latency, clock_ns() - bank[i].submitted_at);
+		t->now = clock_ns();
+		latency_add(&t->latency, t->now - bank[i].submitted_at);
 	}
 }
 
 static void run_rounds(struct trial *t)
 {
 	renew_bank(t, t->slots);
+	t->now = clock_ns();
 	for (uint64_t round = 0; round < t->shape.rounds && !payload_failed(); round++) {
 		struct slot *bank = &t->slots[round % BANKS * t->width];
 
-		if (t->shape.gap_ns)
+		if (t->shape.gap_ns) {
 			sleep_ns(t->shape.gap_ns >> round % 4);
+			t->now = clock_ns();
+		}
 		submit_bank(t, bank);
 		renew_bank(t, &t->slots[(round + 1) % BANKS * t->width]);
 		verify_bank(t, bank);
