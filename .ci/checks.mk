@@ -29,7 +29,7 @@ check: test-programs
 	@$(PROVE) -j$(shell expr $(JOBS) + 1) $(TESTS)
 
 check-slow: test-programs demo-guest
-	@$(PROVE) $(wildcard host-runner/tests/slow/*.bats)
+	@$(PROVE) -j$(JOBS) $(wildcard host-runner/tests/slow/*.bats)
 
 # The lab runs with each libvirt, side by side. `make test-lab LIBVIRT=debian ONLY=REGEX` runs some tests on one.
 LAB := host-runner/tests/lab

@@ -17,7 +17,7 @@ debugfs_ls() {
 }
 
 use_debian() {
-	[ -e "$BUILD/images/cloud-init.qcow2" ] || "$BATS_TEST_DIRNAME/make-images" "$BUILD/images"
+	"$BATS_TEST_DIRNAME/make-images" "$BUILD/images"
 	ROOT_FS="$BUILD/images/qemu-guest-agent.raw?offset=$((65 << 20))"
 	export LIMIT=3600
 	mkdir "$PUBLIC/work"

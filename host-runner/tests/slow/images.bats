@@ -5,7 +5,7 @@ load ../guest
 
 # use_image NAME
 use_image() {
-	[ -e "$BUILD/images/cloud-init.qcow2" ] || "$BATS_TEST_DIRNAME/make-images" "$BUILD/images"
+	"$BATS_TEST_DIRNAME/make-images" "$BUILD/images"
 	cp --sparse=always "$BUILD/images/$1" "$PUBLIC/disk"
 	chmod 666 "$PUBLIC/disk"
 	HASH=$(sha256sum "$PUBLIC/disk")
