@@ -15,13 +15,14 @@ static const struct {
 #undef X
 };
 
-static bool has_device;
+static bool has_device, is_patient;
 static const char *device_bus_id;
 
 void recorder_call(const char *call, enum recorder_call_kind kind, const struct stream *stream,
 		   const struct kernel *kernel)
 {
-	if (!recorder_enter(call, kind, stream ? stream->index : RECORDER_NO_STREAM,
+	if (!recorder_enter(call, is_patient ? CALL_SLOW : kind,
+			    stream ? stream->index : RECORDER_NO_STREAM,
 			    kernel ? kernel->name : ""))
 		payload_abort("at most %d threads can call the driver", RECORDER_THREADS);
 }
@@ -30,6 +31,11 @@ void call_begin(enum call_id id)
 {
 	recorder_call(calls[id].name, calls[id].traits & IS_SLOW ? CALL_SLOW : CALL_PLAIN, NULL,
 		      NULL);
+}
+
+void call_set_patient(bool patient)
+{
+	is_patient = patient;
 }
 
 void call_set_device(const char *bus_id)

@@ -112,6 +112,8 @@ void device_share_count(int *count);
 /* call.c */
 /* From now on, failures are about this GPU. @bus_id is NULL if it is on no PCI bus. */
 void call_set_device(const char *bus_id);
+/* While this is on, every call has the limit of a slow one: for work that is not recorded. */
+void call_set_patient(bool patient);
 /* As recorder_enter(), but a failure ends the run. @stream and @kernel may be NULL. */
 void recorder_call(const char *call, enum recorder_call_kind kind, const struct stream *stream,
 		   const struct kernel *kernel);

@@ -71,7 +71,9 @@ static uint64_t time_unchecked(const struct script *script)
 	uint64_t start = clock_ns();
 
 	runner.unchecked = true;
+	call_set_patient(true);
 	runner_run(script, 0);
+	call_set_patient(false);
 	runner.unchecked = false;
 	return clock_ns() - start;
 }
