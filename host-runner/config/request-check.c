@@ -73,7 +73,7 @@ static bool check_fault(const struct request *request, const struct arm *arm,
 	if (program)
 		return !spec.type->payloads_only ||
 		       fail(error,
-			    "the fault %s must know a kernel's arguments, and %s is a program of your own",
+			    "the fault %s works only on payloads, and %s is a program of your own",
 			    spec.type->name, program);
 	FOR_EACH(const struct payload, payload, payloads)
 		FOR_EACH(const char, kernel, payload->kernels)

@@ -188,7 +188,7 @@ breaks_as() {
 
 @test "what cannot apply is refused" {
 	run -2 gpuvet exec --softgpu --fault wrong-result -- "$PLAIN"
-	says "must know a kernel's arguments"
+	says "works only on payloads"
 	run -2 gpuvet exec --trace=all -- "$PLAIN"
 	says 'unknown value "all"'
 	echo '{ "steps": [ { "payload": "multikernel", "trace": "marks" } ] }' >payload.json
