@@ -57,16 +57,18 @@ static GArray *shifts_in(const float *row, const GPtrArray *nights, const struct
 {
 	GArray *shifts = g_array_new(false, false, sizeof(struct shift));
 	double *values = g_new(double, nights->len);
-	size_t *night = g_new0(size_t, nights->len);
+	g_autoptr(GArray) measured = g_array_new(false, false, sizeof(size_t));
 	g_autoptr(GArray) steps = NULL;
-	size_t count = 0;
+	const size_t *night;
 
-	for (guint i = 0; i < nights->len; i++) {
-		values[count] = row[i];
-		night[count] = i;
-		count += !isnan(row[i]);
+	for (size_t i = 0; i < nights->len; i++) {
+		if (isnan(row[i]))
+			continue;
+		values[measured->len] = row[i];
+		g_array_append_val(measured, i);
 	}
-	steps = find_step_changes(values, count);
+	night = (const void *)measured->data;
+	steps = find_step_changes(values, measured->len);
 	g_array_set_clear_func(shifts, clear_shift);
 	for (guint i = 0; i < steps->len; i++) {
 		const struct step_change *step = &g_array_index(steps, struct step_change, i);
@@ -79,7 +81,6 @@ static GArray *shifts_in(const float *row, const GPtrArray *nights, const struct
 		g_array_append_val(shifts, shift);
 	}
 	g_free(values);
-	g_free(night);
 	return shifts;
 }
 
