@@ -144,14 +144,16 @@ static bool migrate(struct actions *actions, const struct record *request, struc
 	const char *to = record_text(request, "to");
 	bool goes_home = actions->away &&
 			 (!*to || !strcmp(to, actions->away) || !strcmp(to, actions->ledger->uri));
-	struct migration migration = {
-		actions->domain,
-		goes_home ? actions->home : migration_connect(actions->ledger, to, &outcome->error),
-		record_u64(request, "limit_ms") / 2,
-	};
+	struct migration migration = { actions->domain, actions->home,
+				       record_u64(request, "limit_ms") / 2 };
 	virDomain *arrived;
 
-	if (!migration.to || !image_loan_renew(migration.to, actions->ledger, &outcome->error))
+	if (!goes_home) {
+		migration.to = migration_connect(actions->ledger, to, &outcome->error);
+		if (!migration.to)
+			return false;
+	}
+	if (!image_loan_renew(migration.to, actions->ledger, &outcome->error))
 		return false;
 	domain_events_expect(EFFECT_MOVE);
 	agent_channel_expect_end(true);
