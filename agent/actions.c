@@ -112,6 +112,8 @@ void action_begin(const struct record *acting)
 
 void action_end(const struct record *acted)
 {
+	bool was_command = action.acting && !action.holds;
+
 	channel_mend();
 	loop_expect_gap(false);
 	action.acting = false;
@@ -125,8 +127,8 @@ void action_end(const struct record *acted)
 		step->work.before_gap =
 			step->work.seen_at && loop_now() - step->work.seen_at <= window_ms();
 		step->work.progress_at_gap = step_process_work(step).finished;
-		/* What it has done since the last look may all have come before the stop. */
-		look_at(step);
+		/* Work since the last look met a command, but may all have come before a stop. */
+		action.met |= look_at(step) && was_command;
 	}
 }
 

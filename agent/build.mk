@@ -18,7 +18,8 @@ $(AGENT): $(OBJ)/agent/main.o $(AGENT_PARTS) $(PROTOCOL)
 UNIT_TESTS += $(patsubst %.c,$(OBJ)/%,$(wildcard agent/tests/test-*.c))
 $(OBJ)/agent/tests/%.o tidy/agent/tests/%: DIR_CFLAGS = $(GLIB_CFLAGS)
 $(OBJ)/agent/tests/test-%: $(OBJ)/agent/tests/test-%.o $(AGENT_PARTS) $(PROTOCOL)
-	$(LINK) $(GLIB_LIBS) $(AGENT_LIBS)
+	$(LINK) $(WRAPPED:%=-Wl,--wrap=%) $(GLIB_LIBS) $(AGENT_LIBS)
+$(OBJ)/agent/tests/test-actions: WRAPPED = step_process_after loop_now store_give_notice
 
 FUZZ_TARGETS += $(patsubst %.c,$(OBJ)/%,$(wildcard agent/tests/fuzz-*.c))
 $(OBJ)/agent/tests/fuzz-%: $(OBJ)/agent/tests/fuzz-%.o $(FUZZ_DRIVER) $(AGENT_PARTS) $(PROTOCOL)
