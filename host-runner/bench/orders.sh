@@ -30,10 +30,10 @@ c_tells() {
 
 # measure FAULT: prints its row.
 measure() {
-	local finding shrinking lines c=no state=ok
+	local finding shrinking lines c=no state=ok seed=${SEED:-$SRANDOM}
 
-	if ! finding=$(timed run.log run explore --softgpu --fault "$1" --set seconds=20 ${SEED:+--seed "$SEED"} --out run); then
-		printf '%-26s not found\n' "$1"
+	if ! finding=$(timed run.log run explore --softgpu --fault "$1" --set seconds=20 --seed "$seed" --out run); then
+		printf '%-26s not found, with SEED=%s\n' "$1" "$seed"
 		return
 	fi
 	shrinking=$(timed shrink.log repro run --shrink --emit test.c --out shrink) || state=MISSED
@@ -44,7 +44,7 @@ measure() {
 	[ $c = yes ] || state=MISSED
 	[ $state = ok ] || missed=1
 	printf '%-26s %6.1f s %7.1f s %6s  %-7s  %s\n' "$1" "$finding" "$shrinking" "${lines:--}" $c $state
-	[ $state = ok ] || { head -n 2 run.log && grep -v 'still fails$' shrink.log; } | sed 's/^/    /'
+	[ $state = ok ] || { echo "SEED=$seed" && grep -A 1 '^FAIL' run.log && grep -v 'still fails$' shrink.log; } | sed 's/^/    /'
 }
 
 echo "Orders of calls, on softgpu. Targets: found in 20 s; shrunk in 60 s to 25 lines, deep queues aside"

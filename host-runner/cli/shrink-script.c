@@ -72,21 +72,25 @@ static bool must_stop(const struct shrinking *shrinking)
 	return shrinking->runs.error || task_interrupted() || task_now() >= shrinking->deadline;
 }
 
-static void add_runs(struct shrinking *shrinking, const struct script *script, unsigned int total)
+/* Brings the rate's runs up to @total. Returns whether any were made. */
+static bool add_runs(struct shrinking *shrinking, const struct script *script, unsigned int total,
+		     bool until_fail)
 {
 	struct run_count *rate = &shrinking->rate, more = { 0 };
 
 	if (rate->ran < total)
-		more = script_runs_try(&shrinking->runs, script, 1, total - rate->ran, false);
+		more = script_runs_try(&shrinking->runs, script, 1, total - rate->ran, until_fail);
 	rate->ran += more.ran;
 	rate->failed += more.failed;
+	rate->passed += more.passed;
+	return more.ran;
 }
 
 static void measure(struct shrinking *shrinking, const struct script *script, unsigned int steady)
 {
-	add_runs(shrinking, script, steady);
+	add_runs(shrinking, script, steady, false);
 	if (shrinking->rate.failed < shrinking->rate.ran)
-		add_runs(shrinking, script, FLAKY_RUNS);
+		add_runs(shrinking, script, FLAKY_RUNS, false);
 }
 
 /* Delays are what make a race fail every time. That must not be traded for a lucky failure. */
@@ -142,17 +146,13 @@ static ssize_t first_failing(void *context, const struct script *scripts, size_t
 static bool fails_at_all(struct shrinking *shrinking, const struct script *script, bool is_unmarked)
 {
 	unsigned int most = shrinking->asked_tries ?: FIRST_TRIES;
-	struct run_count *rate = &shrinking->rate, more = { .ran = 1 };
 
 	shrinking->runs.is_unmarked = is_unmarked;
-	for (*rate = (struct run_count){ 0 }; more.ran && !rate->failed && rate->ran < most;) {
-		more = script_runs_try(&shrinking->runs, script, 1, most - rate->ran, true);
-		rate->ran += more.ran;
-		rate->failed += more.failed;
-		if (task_now() >= shrinking->deadline)
+	shrinking->rate = (struct run_count){ 0 };
+	while (add_runs(shrinking, script, most, true))
+		if (shrinking->rate.failed || task_now() >= shrinking->deadline)
 			break;
-	}
-	return rate->failed;
+	return shrinking->rate.failed;
 }
 
 /* From here on, the failure that is sought is the script's own. Marks name a hang more exactly. */
@@ -178,8 +178,8 @@ static void measure_anew(struct shrinking *shrinking, const struct script *scrip
 	measure(shrinking, script, STEADY_RUNS);
 }
 
-/* Keeps longer delays if it fails more often with them. */
-static void make_steady(struct shrinking *shrinking, struct script *script)
+/* Keeps longer delays, and returns true, if it fails more often with them. */
+static bool make_steady(struct shrinking *shrinking, struct script *script)
 {
 	const struct run_count before = shrinking->rate, *after = &shrinking->rate;
 	struct script slower = { 0 };
@@ -193,12 +193,13 @@ static void make_steady(struct shrinking *shrinking, struct script *script)
 	if (after->failed * before.ran <= before.failed * after->ran) {
 		shrinking->rate = before;
 		script_free(&slower);
-		return;
+		return false;
 	}
 	script_free(script);
 	*script = slower;
 	shrinking->needs_delays = true;
 	take_as_best(shrinking, script);
+	return true;
 }
 
 /* If the result fails less often than the attempts allowed for, they may have missed something. */
@@ -217,10 +218,11 @@ static void search(struct shrinking *shrinking, struct script *script)
 
 		line = 0;
 		measure_anew(shrinking, script);
+		if (!must_stop(shrinking) && wants_steadying(shrinking) &&
+		    make_steady(shrinking, script))
+			continue;
 		is_done = must_stop(shrinking) ||
 			  (ended && (!shrinking->rate.failed || tries(shrinking) < 2 * allowed));
-		if (!is_done && wants_steadying(shrinking))
-			make_steady(shrinking, script);
 	}
 }
 
@@ -239,7 +241,10 @@ static void print_script(const struct shrinking *shrinking, const struct script 
 			      shrinking->rate.ran);
 }
 
-/* The run that the results folder keeps, at the full stall limit. */
+/*
+ * The run that the results folder keeps, at the full stall limit. If the script also fails in other
+ * ways, the first failure must not end it.
+ */
 static bool confirm(struct shrinking *shrinking, const struct replay *replay)
 {
 	struct script_runs *runs = &shrinking->runs;
@@ -251,7 +256,8 @@ static bool confirm(struct shrinking *shrinking, const struct replay *replay)
 
 	if (!request)
 		return false;
-	request->until_fail = true;
+	request->until_fail =
+		shrinking->rate.failed + shrinking->rate.passed == shrinking->rate.ran;
 	request->repeat = 3 * tries(shrinking) - 1;
 	request->stall_ms = shrinking->full_stall_ms;
 	plan = prepare_plan(request, &runs->error);

@@ -38,6 +38,16 @@ padded() {
 	run -0 gpuvet exec --softgpu -- ./flaky
 }
 
+# With this seed, the crash comes first in the run that confirms the answer.
+@test "a script that also fails in another way is still confirmed" {
+	calls l.calls 'launch default'
+	run -1 gpuvet run l.calls --softgpu --fault crash,chance=0.3 --fault duplicate-launch,chance=0.6 \
+		--seed 2 --until-fail --repeat 30 --out r
+	run -1 gpuvet repro r --shrink --out s
+	says '^reproduced: the script gives duplicate-launch'
+	is crash "$(jq -r 'first(.cases[] | select(.verdict == "fail")).signature | split(":")[0]' s/results.json)"
+}
+
 @test "it says so when the calls do not bring a program's failure back" {
 	script job "\"$PLAIN\"" 'exit 3'
 	run -1 gpuvet exec --softgpu --trace --out r -- ./job
