@@ -107,17 +107,26 @@ static void write_closing_calls(struct writer *writer, bool context_ends, size_t
 static void close_section(struct test *test, const struct script_call *ending, size_t index)
 {
 	struct writer *writer = test->writer;
+	bool has_lines = index > writer->section, context_ends = ending->verb == VERB_NEW_CONTEXT;
 	struct script_effect effect;
 
 	await_overlaps(test, ending);
 	end_part(test, "on_thread");
-	if (index > writer->section) {
+	if (has_lines) {
 		g_string_append(test->body, "\n\t/* Wait for it all, and tidy up. */\n");
-		write_closing_calls(writer, ending->verb == VERB_NEW_CONTEXT, index);
+		move_to_thread(test, ending);
+		write_closing_calls(writer, context_ends, index);
 	}
 	script_apply(&writer->order, ending, index, &effect);
-	if (ending->verb == VERB_NEW_CONTEXT)
+	if (context_ends) {
+		move_to_thread(test, ending);
 		replace_context(writer, ending->waits);
+	}
+	if (context_ends && test->in_part) {
+		end_part(test, "on_thread");
+		say(writer, "CHECK(cuCtxSetCurrent(context));");
+	}
+	end_part(test, "on_thread");
 	if (index + 1 < writer->script->count)
 		g_string_append_c(test->body, '\n');
 	writer->section = index + 1;

@@ -20,6 +20,15 @@ load emit
 	run -0 gpuvet run again.calls --softgpu
 }
 
+@test "the C closes a section on the thread that the script does" {
+	calls a.calls 'new-context thread=2' 'alloc b1 bytes=256' 'reset thread=1' 'alloc b1 bytes=256 thread=1' \
+		'fill default to=b1 bytes=256 thread=1'
+	c_of a --fault order:stale-tlb
+	run -0 gpuvet exec --softgpu -- ./a
+	run -1 gpuvet exec --softgpu --fault order:stale-tlb -- ./a
+	says '^FAIL: byte [0-9]+ from b1'
+}
+
 @test "the C sees a dropped copy between patterns that neighbouring lines wrote" {
 	calls a.calls 'alloc b1 bytes=64' 'alloc b2 bytes=64 kind=pinned' 'stream s1' 'launch s1 to=b1 bytes=64' 'store b2' \
 		'sync s1' 'launch s1' 'destroy-stream s1' 'stream s1' 'copy s1 to=b1+4 from=b2 bytes=32'
