@@ -102,7 +102,8 @@ figures() {
 
 @test "an action that is refused or meets no work is an error, and one that costs the guest is a failure" {
 	start_both_daemons
-	script "$PUBLIC/qemu" 'case "$*" in *-incoming*) echo "no device state here" >&2; exit 1 ;; esac' 'exec qemu-system-x86_64 "$@"'
+	# libvirt quotes QEMU only if it has connected to the monitor before QEMU ends.
+	script "$PUBLIC/qemu" 'case "$*" in *-incoming*) echo "no device state here" >&2; sleep 2; exit 1 ;; esac' 'exec qemu-system-x86_64 "$@"'
 	jq --arg qemu "$PUBLIC/qemu" '.emulator = $qemu' guest.json >picky.json
 	amid_work "{ \"action\": \"migrate\", \"to\": \"$FAR\" }" && mv steps.json refused.json
 	amid_work "{ \"action\": \"migrate\", \"to\": \"qemu+unix:///session?socket=$PUBLIC/nobody\" }" && mv steps.json nowhere.json
