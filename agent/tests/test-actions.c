@@ -8,7 +8,7 @@
 static struct recorder recorder;
 static struct step_process step;
 static uint64_t now;
-static char *answer;
+static const char *answer;
 
 struct step_process *__wrap_step_process_after(struct step_process *previous);
 uint64_t __wrap_loop_now(void);
@@ -30,10 +30,11 @@ void __wrap_store_give_notice(const void *notice)
 
 static void hear(const struct frame *frame)
 {
-	g_autofree char *line = g_strndup((const char *)frame->body, frame->length);
+	char line[RECORD_MAX];
+	struct record record;
 
-	if (g_str_has_prefix(line, "MET"))
-		answer = g_steal_pointer(&line);
+	if (frame_record(frame, &record, line) && !strcmp(record.tag, "MET"))
+		answer = g_intern_string(record_text(&record, "work"));
 }
 
 static void tell(void (*handler)(const struct record *), const char *text)
@@ -54,7 +55,7 @@ static bool meets_work(const char *events)
 	actions_reset();
 	step = (struct step_process){ .process.recorder = &recorder };
 	recorder.streams[0].submitted = recorder.streams[0].seen = 0;
-	g_clear_pointer(&answer, g_free);
+	answer = NULL;
 	for (now = 1; *events; events++, now++) {
 		if (*events == 'c')
 			tell(action_begin, "ACTING name=host holds=0");
@@ -70,7 +71,7 @@ static bool meets_work(const char *events)
 			actions_tick();
 	}
 	g_assert_nonnull(answer);
-	return g_str_has_prefix(answer, "MET work=1");
+	return !strcmp(answer, "1");
 }
 
 static void test_command(void)

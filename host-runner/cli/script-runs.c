@@ -111,7 +111,6 @@ static struct run_count count_cases(struct script_runs *runs, const struct resul
 		if ((is_error || result->verdict == VERDICT_FAIL) && counted.stopped_at == scripts)
 			counted.stopped_at = (result->id - 1) % scripts;
 		counted.ran += result->verdict == VERDICT_FAIL || result->verdict == VERDICT_PASS;
-		counted.passed += result->verdict == VERDICT_PASS;
 		counted.failed += script_runs_judge(runs, result);
 	}
 	return counted;

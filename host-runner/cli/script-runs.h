@@ -20,8 +20,7 @@ struct script_runs {
 
 struct run_count {
 	unsigned int ran, failed; /* cases; those that had the sought failure */
-	unsigned int passed;
-	size_t stopped_at; /* the first script with any failure, or else their count */
+	size_t stopped_at;	  /* the first script with any failure, or else their count */
 };
 
 bool script_save(const struct script *script, const char *path, GError **error);

@@ -7,6 +7,7 @@
 
 #include "host-runner/base/task.h"
 #include "host-runner/cli/script-runs.h"
+#include "host-runner/config/glob.h"
 #include "host-runner/emit/emit.h"
 #include "host-runner/report/live.h"
 #include "host-runner/report/report.h"
@@ -82,7 +83,6 @@ static bool add_runs(struct shrinking *shrinking, const struct script *script, u
 		more = script_runs_try(&shrinking->runs, script, 1, total - rate->ran, until_fail);
 	rate->ran += more.ran;
 	rate->failed += more.failed;
-	rate->passed += more.passed;
 	return more.ran;
 }
 
@@ -241,9 +241,7 @@ static void print_script(const struct shrinking *shrinking, const struct script 
 			      shrinking->rate.ran);
 }
 
-/*
- * The run that the results folder keeps, at the full stall limit. If the script also fails in other
- * ways, the first failure must not end it.
+/* The run that the results folder keeps, at the full stall limit. It goes on past other failures.
  */
 static bool confirm(struct shrinking *shrinking, const struct replay *replay)
 {
@@ -256,8 +254,8 @@ static bool confirm(struct shrinking *shrinking, const struct replay *replay)
 
 	if (!request)
 		return false;
-	request->until_fail =
-		shrinking->rate.failed + shrinking->rate.passed == shrinking->rate.ran;
+	request->until_fail = true;
+	request->signature = inputs_text(request->inputs, glob_escape(runs->latest.signature));
 	request->repeat = 3 * tries(shrinking) - 1;
 	request->stall_ms = shrinking->full_stall_ms;
 	plan = prepare_plan(request, &runs->error);

@@ -68,6 +68,7 @@ struct failure failure_of(const struct finding *finding, const char *call)
 	return (struct failure){
 		.class = class_of(finding->kind),
 		.kind = g_intern_string(finding->kind),
+		.signature = g_intern_string(finding->signature),
 		.place = place_in(parts),
 		.call = g_intern_string(call ?: ""),
 		.code = code_in(finding->kind, parts),

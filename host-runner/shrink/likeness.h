@@ -12,7 +12,8 @@ enum failure_class {
 
 struct failure {
 	enum failure_class class;
-	const char *kind;  /* these four are interned */
+	const char *kind; /* these five are interned */
+	const char *signature;
 	const char *place; /* a driver call; "kernel" for any kernel or graph; or "" */
 	const char *call;  /* the one that a hang was waiting in; or "" */
 	const char *code;  /* a CUDA error's number, or the label of a kernel log's rule; or "" */

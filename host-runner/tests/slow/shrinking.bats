@@ -46,6 +46,8 @@ padded() {
 	run -1 gpuvet repro r --shrink --out s
 	says '^reproduced: the script gives duplicate-launch'
 	is crash "$(jq -r 'first(.cases[] | select(.verdict == "fail")).signature | split(":")[0]' s/results.json)"
+	is 1 "$(jq '[.cases[] | select(.signature // "" | startswith("duplicate-launch"))] | length' s/results.json)"
+	is duplicate-launch "$(jq -r '.cases[-1].signature | split(":")[0]' s/results.json)"
 }
 
 @test "it says so when the calls do not bring a program's failure back" {
