@@ -22,15 +22,25 @@ static int urgency(const struct result *result)
 	return result->verdict == VERDICT_ERROR;
 }
 
+/* The run that confirms a shrunk script goes on past other failures, so its last is the answer. */
+static bool is_shrunk_script(const struct run_record *record)
+{
+	const cJSON *layers = json_get(record->header, "layers");
+
+	return json_flag(cJSON_GetArrayItem(layers, cJSON_GetArraySize(layers) - 1), "scripts");
+}
+
 const struct result *find_case(const struct run_record *record, const char *which, GError **error)
 {
+	bool takes_last = is_shrunk_script(record);
 	const struct result *best = NULL;
 	uint64_t id;
 
 	if (which && parse_u64(which, &id) && id && id <= record->cases->len)
 		return record->cases->pdata[id - 1];
 	FOR_EACH(const struct result, result, record->cases)
-		if (is_named(result, which) && (!best || urgency(result) > urgency(best)))
+		if (is_named(result, which) && (!best || urgency(result) > urgency(best) ||
+						(takes_last && urgency(result) == urgency(best))))
 			best = result;
 	if (best && (which || urgency(best)))
 		return best;

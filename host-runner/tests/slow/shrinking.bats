@@ -48,6 +48,8 @@ padded() {
 	is crash "$(jq -r 'first(.cases[] | select(.verdict == "fail")).signature | split(":")[0]' s/results.json)"
 	is 1 "$(jq '[.cases[] | select(.signature // "" | startswith("duplicate-launch"))] | length' s/results.json)"
 	is duplicate-launch "$(jq -r '.cases[-1].signature | split(":")[0]' s/results.json)"
+	run -1 gpuvet repro s
+	says '^reproduced: the signature duplicate-launch'
 }
 
 @test "it says so when the calls do not bring a program's failure back" {
