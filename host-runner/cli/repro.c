@@ -101,13 +101,29 @@ static bool pack(const struct repro *repro, GError **error)
 	g_autoptr(Request) request = NULL;
 	struct plan *plan;
 
-	if (repro->replay.earlier->len && !repro->replay.scripts->len)
+	if (repro->replay.earlier->len)
 		return fail(
 			error,
 			"--pack: a packed file holds one case, and this one needs earlier ones; send the results folder");
 	request = load(&repro->replay, error);
 	plan = request ? plan_make(request, error) : NULL;
 	return plan && pack_case(plan, repro->pack, error);
+}
+
+/* Packs the case that confirmed a shrunk script, since a flaky fault strikes by the seed. */
+static bool pack_answer(const struct repro *repro, const char *folder, GError **error)
+{
+	g_autoptr(Results) results = results_load(folder, error);
+	g_autoptr(GPtrArray) none = g_ptr_array_new();
+	struct repro answer = *repro;
+
+	if (!results)
+		return false;
+	answer.replay.record = results->runs->pdata[0];
+	answer.replay.original = find_case(answer.replay.record, NULL, error);
+	answer.replay.layers = NULL;
+	answer.replay.earlier = answer.replay.scripts = none;
+	return answer.replay.original && pack(&answer, error);
 }
 
 /* What shrinking has found is run and kept, even if it cannot be packed. */
@@ -145,7 +161,8 @@ static int shrink(struct repro *repro, const char *folder, GError **error)
 	if (task_interrupted())
 		return EXIT_INTERRUPTED;
 	if (outcome == SHRUNK_CONFIRMED)
-		return !*error && (!repro->pack || pack(repro, error)) ? EXIT_FAILED : EXIT_USAGE;
+		return !*error && (!repro->pack || pack_answer(repro, folder, error)) ? EXIT_FAILED
+										      : EXIT_USAGE;
 	if (outcome == SHRUNK_NOTHING && !repro->emit)
 		return shrink_and_rerun(repro, folder, error);
 	if (repro->emit && !*error)

@@ -52,6 +52,16 @@ padded() {
 	says '^reproduced: the signature duplicate-launch'
 }
 
+# With this seed, the run that confirms the answer begins with a pass.
+@test "a flaky script is packed with the seed that confirmed it" {
+	calls l.calls 'launch default'
+	run -1 gpuvet run l.calls --softgpu --fault duplicate-launch,chance=0.2 --seed 3 --until-fail --repeat 30 --out r
+	run -1 gpuvet repro r --shrink --pack packed --out s
+	is pass "$(jq -r '.cases[0].verdict' s/results.json)"
+	run -1 ./packed
+	says 'signature: duplicate-launch'
+}
+
 @test "it says so when the calls do not bring a program's failure back" {
 	script job "\"$PLAIN\"" 'exit 3'
 	run -1 gpuvet exec --softgpu --trace --out r -- ./job
