@@ -123,11 +123,14 @@ struct run_count script_runs_try(struct script_runs *runs, const struct script *
 	g_autoptr(GPtrArray) paths = NULL;
 	g_autoptr(Results) results = NULL;
 	struct replay replay = *runs->replay;
+	struct result original = *replay.original;
 	struct run_count counted = { .stopped_at = count };
 
 	if (runs->error || task_interrupted())
 		return counted;
 	paths = save_scenarios(runs, folder, scripts, count);
+	original.seed += runs->seed_offset;
+	replay.original = &original;
 	replay.scripts = paths;
 	results = runs->error ? NULL : run(runs, folder, &replay, rounds, until_fail);
 	if (results)

@@ -11,6 +11,7 @@ struct script_runs {
 	const char *folder; /* of the results */
 	uint64_t stall_ms;
 	bool is_unmarked;
+	unsigned int seed_offset; /* from the seed of the case */
 	struct failure sought;
 	struct failure latest;	/* that counted as the sought one */
 	uint64_t learnt_ms;	/* the stall limit that its hang suggests */

@@ -79,8 +79,11 @@ static bool add_runs(struct shrinking *shrinking, const struct script *script, u
 {
 	struct run_count *rate = &shrinking->rate, more = { 0 };
 
+	/* With the seeds of the runs before, a fault with a chance would only do the same again. */
+	shrinking->runs.seed_offset = rate->ran;
 	if (rate->ran < total)
 		more = script_runs_try(&shrinking->runs, script, 1, total - rate->ran, until_fail);
+	shrinking->runs.seed_offset = 0;
 	rate->ran += more.ran;
 	rate->failed += more.failed;
 	return more.ran;

@@ -52,6 +52,14 @@ padded() {
 	says '^reproduced: the signature duplicate-launch'
 }
 
+# With this seed, the script's first try crashes.
+@test "a try that fails in another way is followed by one with another seed" {
+	calls l.calls 'launch default'
+	run -1 gpuvet run l.calls --softgpu --fault crash,chance=0.3 --fault duplicate-launch,chance=0.6 --seed 1 --out r
+	run -1 gpuvet repro r --shrink --out s
+	says '^reproduced: the script gives duplicate-launch'
+}
+
 # With this seed, the run that confirms the answer begins with a pass.
 @test "a flaky script is packed with the seed that confirmed it" {
 	calls l.calls 'launch default'
