@@ -51,7 +51,7 @@ row() {
 		ratio = ours / bare
 		met = ratio > 0 && ratio >= least + 0 && (most == "" || ratio <= most)
 		target = most == "" ? ">= " least : least == "" ? "<= " most : least " to " most
-		printf "%-32s %8.1f %-5s  bare %8.1f %-5s  ratio %.2f  target %s  %s\n",
+		printf "%-32s %8.1f %-5s  bare %8.1f %-5s  ratio %.3f  target %s  %s\n",
 			name, ours, unit, bare, unit, ratio, target, met ? "ok" : "MISSED"
 		exit !met
 	}' || missed=1

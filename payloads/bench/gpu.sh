@@ -19,11 +19,14 @@ require_gpu
 # This also warms the JIT cache.
 timeout 60 "$payloads/multikernel" | grep '^DEVICE'
 
-for ((trial = 0; trial < trials; trial++)); do
+# Two processes of one launch loop differ by more than the checks cost, so there are many.
+for ((trial = 0; trial < 3 * trials; trial++)); do
 	measure loop "$bare" $rounds
 	for marks in off on; do
 		measure $marks "$payloads/release-stress" mode=stream shape=single rounds=$rounds marks=$marks
 	done
+done
+for ((trial = 0; trial < trials; trial++)); do
 	measure_time empty timeout 60 "$bare" 0
 	measure_time whole timeout 60 "$payloads/multikernel"
 	measure bare-copies "$bare" 32 64

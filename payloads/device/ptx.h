@@ -32,13 +32,13 @@ DEVICE u64 device_ns(void)
 	return now;
 }
 
-/* A short kernel lasts until its writes to the host have landed, so they go first, and the tally
- * last. */
+/* A short kernel lasts until its writes to the host have landed, so they go first. The tally comes
+ * last, and from the far end of the block, so that it does not queue behind the marks. */
 #define KERNEL_ENTRY(name)                                                                    \
 	extern "C" __attribute__((global)) void name(struct name##_args args,                 \
 						     struct launch_marks marks)               \
 	{                                                                                     \
-		bool first = is_first_thread(), leader = first && marks.host;                 \
+		bool leader = is_first_thread() && marks.host;                                \
 		u32 number = marks.replayed && leader ? launch_number(&marks) : marks.number; \
                                                                                               \
 		if (leader)                                                                   \
@@ -48,6 +48,6 @@ DEVICE u64 device_ns(void)
 			barrier();                                                            \
 		if (leader)                                                                   \
 			mark_block_out(&marks, number);                                       \
-		if (first)                                                                    \
+		if (thread_x() == block_width() - 1 && !(thread_y() | thread_z()))            \
 			tally_block(&marks);                                                  \
 	}

@@ -22,7 +22,6 @@ struct slot {
 	struct buffer stamp_in_memory;
 	uint32_t stamp;
 	uint32_t sequence;
-	uint64_t submitted_at;
 	struct event *event;
 	struct callback callback;
 	struct graph *graph;

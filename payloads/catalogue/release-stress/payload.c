@@ -33,8 +33,9 @@ struct trial {
 	const struct mode *mode;
 	struct shape shape;
 	size_t width; /* slots in a bank */
-	uint64_t now; /* one reading of the clock ends a round and starts the next */
-	struct latency latency;
+	uint64_t completions;
+	uint64_t lap_start;
+	struct latency latency; /* of whole rounds */
 	struct slot slots[BANKS * LANES_MAX * DEPTH_MAX];
 };
 
@@ -61,13 +62,10 @@ static struct shape shape_of(enum shape_id id)
 	return shape;
 }
 
-static void submit_bank(struct trial *t, struct slot *bank)
+static void submit_bank(const struct trial *t, struct slot *bank)
 {
-	for (struct slot *slot = bank; slot < bank + t->width; slot++) {
-		slot->submitted_at = t->now;
+	for (struct slot *slot = bank; slot < bank + t->width; slot++)
 		t->mode->submit(slot);
-		t->now = clock_ns();
-	}
 }
 
 static void renew_bank(const struct trial *t, struct slot *bank)
@@ -84,25 +82,40 @@ static void verify_bank(struct trial *t, struct slot *bank)
 		if (i < t->shape.lanes || !t->mode->awaits_lane)
 			t->mode->await(&bank[i]);
 		expect_pattern(&bank[i].out, "stamp", bank[i].stamp);
-		t->now = clock_ns();
-		latency_add(&t->latency, t->now - bank[i].submitted_at);
 	}
+	t->completions += t->width;
 }
 
+static void end_lap(struct trial *t)
+{
+	uint64_t now = clock_ns();
+
+	latency_add(&t->latency, now - t->lap_start);
+	t->lap_start = now;
+}
+
+/* Where another round follows at once, the clock is read after its launch, so as not to delay it.
+ */
 static void run_rounds(struct trial *t)
 {
+	bool pauses = t->shape.gap_ns;
+
 	renew_bank(t, t->slots);
-	t->now = clock_ns();
+	t->lap_start = clock_ns();
 	for (uint64_t round = 0; round < t->shape.rounds && !payload_failed(); round++) {
 		struct slot *bank = &t->slots[round % BANKS * t->width];
 
-		if (t->shape.gap_ns) {
+		if (pauses) {
 			sleep_ns(t->shape.gap_ns >> round % 4);
-			t->now = clock_ns();
+			t->lap_start = clock_ns();
 		}
 		submit_bank(t, bank);
+		if (round && !pauses)
+			end_lap(t);
 		renew_bank(t, &t->slots[(round + 1) % BANKS * t->width]);
 		verify_bank(t, bank);
+		if (pauses || round + 1 == t->shape.rounds)
+			end_lap(t);
 	}
 }
 
@@ -132,7 +145,7 @@ static void report_trial(const struct trial *t, int mode, enum shape_id shape, u
 		double share;
 	} quantiles[] = { { "p50", 0.5 }, { "p99", 0.99 }, { "p999", 0.999 }, { "max", 1 } };
 	const char *prefix = mode_names[mode];
-	uint64_t rate = (double)t->latency.count * SECOND / (double)duration;
+	uint64_t rate = (double)t->completions * SECOND / (double)duration;
 
 	if (shape == IDLE) {
 		report_metric((double)latency_quantile(&t->latency, 0.5) / MICROSECOND,
@@ -169,7 +182,7 @@ static void run_trial(int mode, enum shape_id shape)
 	run_rounds(t);
 	if (!payload_failed())
 		report_trial(t, mode, shape, clock_ns() - start);
-	completions += t->latency.count;
+	completions += t->completions;
 	context_sync();
 	for (size_t i = 0; i < t->shape.lanes; i++)
 		partners[i] = lanes[i].partner;
