@@ -7,7 +7,6 @@
 
 #include "host-runner/base/task.h"
 #include "host-runner/cli/script-runs.h"
-#include "host-runner/config/glob.h"
 #include "host-runner/emit/emit.h"
 #include "host-runner/report/live.h"
 #include "host-runner/report/report.h"
@@ -258,7 +257,7 @@ static bool confirm(struct shrinking *shrinking, const struct replay *replay)
 	if (!request)
 		return false;
 	request->until_fail = true;
-	request->signature = inputs_text(request->inputs, glob_escape(runs->latest.signature));
+	request->sought = &runs->sought;
 	request->repeat = 3 * tries(shrinking) - 1;
 	request->stall_ms = shrinking->full_stall_ms;
 	plan = prepare_plan(request, &runs->error);

@@ -58,6 +58,7 @@ struct request {
 	bool softgpu, together, until_fail, keep, dump, bisect, verbose;
 	bool until_decided;
 	bool is_attempt; /* at shrinking a script: only verdicts matter, so a hang is not nudged */
+	const struct failure *sought; /* if not NULL, until_fail waits for one that is the same */
 	const char *require;
 	GPtrArray *metrics; /* globs for those that count in an A/B run */
 	uint64_t more;	    /* rounds that `resume` is to add */

@@ -72,7 +72,8 @@ void run_init(struct run *run, struct plan *plan, const char *folder,
 	*run = (struct run){ request, plan, folder, observer, .started_at = task_now() };
 	run->rule = (struct stop_rule){ request->until_fail,	  request->signature,
 					request->repeat,	  request->budget_ms,
-					request->guest_budget_ms, request->until_decided };
+					request->guest_budget_ms, request->until_decided,
+					request->sought };
 	run->trials = g_ptr_array_new_with_free_func(trial_free);
 	run->facts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	run->repeats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

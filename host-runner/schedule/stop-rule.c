@@ -1,13 +1,20 @@
 #include "host-runner/schedule/stop-rule.h"
 
+static bool is_sought(const struct stop_rule *rule, const struct result *result)
+{
+	if (rule->sought)
+		return result_fails_like(result, rule->sought);
+	return rule->signature ? result_has_signature(result, rule->signature)
+			       : !result_known(result);
+}
+
 void stop_rule_count(const struct stop_rule *rule, struct run_progress *progress,
 		     const struct result *result, bool is_late)
 {
 	progress->errors += result->verdict == VERDICT_ERROR;
 	progress->given_up += result->verdict == VERDICT_NOT_RUN && !is_late;
 	if (result->verdict == VERDICT_FAIL)
-		progress->sought += rule->signature ? result_has_signature(result, rule->signature)
-						    : !result_known(result);
+		progress->sought += is_sought(rule, result);
 }
 
 PRINTF(2, 3) static struct stop stop_for(enum stop_scope scope, const char *format, ...)

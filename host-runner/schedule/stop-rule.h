@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host-runner/journal/result.h"
+#include "host-runner/shrink/likeness.h"
 
 #define BOOT_ERRORS_MAX 3
 #define DEATHS_MAX 3 /* of the runner or the host, in a row and at the same place */
@@ -13,6 +14,7 @@ struct stop_rule {
 	uint64_t rounds;       /* that were asked for, or 0 for no end */
 	uint64_t budget_ms, guest_budget_ms;
 	bool until_decided;
+	const struct failure *sought; /* of a script, in place of the signature; or NULL */
 };
 
 struct run_progress {

@@ -68,7 +68,6 @@ struct failure failure_of(const struct finding *finding, const char *call)
 	return (struct failure){
 		.class = class_of(finding->kind),
 		.kind = g_intern_string(finding->kind),
-		.signature = g_intern_string(finding->signature),
 		.place = place_in(parts),
 		.call = g_intern_string(call ?: ""),
 		.code = code_in(finding->kind, parts),
@@ -102,6 +101,19 @@ bool failure_is_same(const struct failure *sought, const struct failure *replaye
 	if (sought->class == CLASS_DATA)
 		return data_kinds_agree(sought->kind, replayed->kind);
 	return kinds_agree && (!*sought->code || !strcmp(sought->code, replayed->code));
+}
+
+bool result_fails_like(const struct result *result, const struct failure *sought)
+{
+	FOR_EACH(const struct finding, finding, result->findings) {
+		struct failure failure =
+			failure_of(finding, result->hang ? result->hang->call : NULL);
+
+		if (kind_verdict(finding->kind) == VERDICT_FAIL &&
+		    failure_is_same(sought, &failure))
+			return true;
+	}
+	return false;
 }
 
 uint64_t learn_stall_ms(const struct hang *hang, uint64_t full_ms)

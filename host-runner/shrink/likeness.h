@@ -12,8 +12,7 @@ enum failure_class {
 
 struct failure {
 	enum failure_class class;
-	const char *kind; /* these five are interned */
-	const char *signature;
+	const char *kind;  /* these four are interned */
 	const char *place; /* a driver call; "kernel" for any kernel or graph; or "" */
 	const char *call;  /* the one that a hang was waiting in; or "" */
 	const char *code;  /* a CUDA error's number, or the label of a kernel log's rule; or "" */
@@ -25,6 +24,8 @@ struct failure {
 struct failure failure_of(const struct finding *finding, const char *call);
 /* Whether @replayed, which is a script's, counts as @sought. */
 bool failure_is_same(const struct failure *sought, const struct failure *replayed);
+/* Whether a script's case failed as @sought. */
+bool result_fails_like(const struct result *result, const struct failure *sought);
 /* The stall limit for attempts, from the operations before @hang; at most @full_ms. */
 uint64_t learn_stall_ms(const struct hang *hang, uint64_t full_ms);
 /* How many tries an attempt needs, when what it was cut from failed so often. */

@@ -52,6 +52,23 @@ padded() {
 	says '^reproduced: the signature duplicate-launch'
 }
 
+# shrink_mixed SEED TRIES: finds a duplicate launch among faults of four kinds, and confirms it with no search.
+shrink_mixed() {
+	calls w.calls 'alloc b1 bytes=64' 'launch default to=b1 bytes=64'
+	run -1 gpuvet run w.calls --softgpu --fault wrong-result,chance=0.5 --fault duplicate-launch,chance=0.3 \
+		--fault false-completion,chance=0.3 --fault crash,chance=0.2 --seed "$1" --until-fail --repeat 30 --out r
+	says '^FAIL .* duplicate-launch'
+	run -1 gpuvet repro r --shrink --budget 1ms --repeat "$2" --pack packed --out s
+}
+
+# With this seed, the last measuring run gives wrong-result, and the run that confirms it never does.
+@test "the answer's run ends at the same failure, whatever its signature" {
+	shrink_mixed 18 2
+	says '^reproduced: the script gives duplicate-launch'
+	run -1 ./packed
+	says 'signature: duplicate-launch'
+}
+
 # With this seed, the script's first try crashes.
 @test "a try that fails in another way is followed by one with another seed" {
 	calls l.calls 'launch default'
