@@ -162,15 +162,17 @@ static bool comes_back(struct shrinking *shrinking, const struct script *script)
 {
 	struct script_runs *runs = &shrinking->runs;
 	const struct run_count *rate = &shrinking->rate;
+	const char *kind;
 
 	if (!fails_at_all(shrinking, script, false) && !fails_at_all(shrinking, script, true))
 		return false;
-	runs->sought = runs->latest;
+	kind = runs->latest.kind;
+	runs->sought = failure_to_seek(&runs->sought, &runs->latest);
 	shrinking->calls = 0;
 	take_as_best(shrinking, script);
 	measure(shrinking, script, 2);
 	terminal_line("its last %zu calls, run as a script, give %s in %u of %u runs",
-		      script->count, runs->sought.kind, rate->failed, rate->ran);
+		      script->count, kind, rate->failed, rate->ran);
 	return true;
 }
 

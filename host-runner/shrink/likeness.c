@@ -103,6 +103,16 @@ bool failure_is_same(const struct failure *sought, const struct failure *replaye
 	return kinds_agree && (!*sought->code || !strcmp(sought->code, replayed->code));
 }
 
+/* Wrong bytes agree with every other kind, so seeking them would let in any of those. */
+struct failure failure_to_seek(const struct failure *sought, const struct failure *replayed)
+{
+	struct failure next = *replayed;
+
+	if (sought->class == CLASS_DATA && !strcmp(replayed->kind, "wrong-result"))
+		next.kind = sought->kind;
+	return next;
+}
+
 bool result_fails_like(const struct result *result, const struct failure *sought)
 {
 	FOR_EACH(const struct finding, finding, result->findings) {

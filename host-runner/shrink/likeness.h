@@ -24,6 +24,8 @@ struct failure {
 struct failure failure_of(const struct finding *finding, const char *call);
 /* Whether @replayed, which is a script's, counts as @sought. */
 bool failure_is_same(const struct failure *sought, const struct failure *replayed);
+/* What to seek once a script has given @replayed, which counts as @sought. */
+struct failure failure_to_seek(const struct failure *sought, const struct failure *replayed);
 /* Whether a script's case failed as @sought. */
 bool result_fails_like(const struct result *result, const struct failure *sought);
 /* The stall limit for attempts, from the operations before @hang; at most @full_ms. */

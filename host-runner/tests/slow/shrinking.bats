@@ -69,6 +69,13 @@ shrink_mixed() {
 	says 'signature: duplicate-launch'
 }
 
+# With this seed, the script first gives wrong-result, and the run that confirms it begins with a dropped launch.
+@test "wrong bytes do not lead from a duplicate launch to a dropped one" {
+	shrink_mixed 15 5
+	says 'as a script, give wrong-result' '^reproduced: the script gives (duplicate-launch|wrong-result)'
+	is false-completion "$(jq -r '.cases[0].signature | split(":")[0]' s/results.json)"
+}
+
 # With this seed, the script's first try crashes.
 @test "a try that fails in another way is followed by one with another seed" {
 	calls l.calls 'launch default'
