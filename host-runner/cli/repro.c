@@ -9,6 +9,7 @@
 #include "protocol/script/script.h"
 
 #define SHRINK_MS 300000
+#define ALONE_TRIES 3 /* for each try that the failure took on a shared boot */
 
 struct repro {
 	struct replay replay;
@@ -115,6 +116,7 @@ static bool pack_answer(const struct repro *repro, const char *folder, GError **
 {
 	g_autoptr(Results) results = results_load(folder, error);
 	g_autoptr(GPtrArray) none = g_ptr_array_new();
+	g_autoptr(GPtrArray) before = NULL;
 	struct repro answer = *repro;
 
 	if (!results)
@@ -123,7 +125,14 @@ static bool pack_answer(const struct repro *repro, const char *folder, GError **
 	answer.replay.original = find_case(answer.replay.record, NULL, error);
 	answer.replay.layers = NULL;
 	answer.replay.earlier = answer.replay.scripts = none;
-	return answer.replay.original && pack(&answer, error);
+	if (!answer.replay.original)
+		return false;
+	answer.replay.signature = result_finding(answer.replay.original)->signature;
+	before = cases_before(answer.replay.record, answer.replay.original);
+	if (before->len &&
+	    !check_fails_alone(&answer.replay, folder, ALONE_TRIES * (before->len + 1UL), error))
+		return false;
+	return pack(&answer, error);
 }
 
 /* What shrinking has found is run and kept, even if it cannot be packed. */
@@ -140,7 +149,9 @@ static int shrink_and_rerun(struct repro *repro, const char *folder, GError **er
 	plan = request ? prepare_plan(request, error) : NULL;
 	if (!plan)
 		return EXIT_USAGE;
-	if (repro->pack)
+	if (repro->pack &&
+	    (request->repeat == 1 || repro->replay.earlier->len ||
+	     check_fails_alone(&repro->replay, folder, ALONE_TRIES * request->repeat, &unpacked)))
 		pack(repro, &unpacked);
 	code = rerun(&repro->replay, plan, folder, error);
 	if (!unpacked || *error)

@@ -13,11 +13,14 @@
 #include "host-runner/report/terminal.h"
 #include "protocol/record.h"
 
+#define ALONE_MS 300000 /* for the check before packing, which --budget does not cut short */
+
 struct search {
 	struct replay *smallest; /* so far */
 	const char *folder;
 	uint64_t deadline;
 	unsigned int attempts;
+	bool tries_once; /* whatever --repeat says */
 	GError *error;
 };
 
@@ -31,7 +34,8 @@ static bool fails_with(struct search *search, const struct replay *replay)
 {
 	g_autofree char *glob = glob_escape(replay->signature);
 	g_autofree char *folder =
-		g_strdup_printf("%s/shrink/%u", search->folder, ++search->attempts);
+		g_strdup_printf("%s/shrink/%s%u", search->folder,
+				search->tries_once ? "alone-" : "", ++search->attempts);
 	g_autoptr(Request) request = replay_request(replay, NULL);
 	g_autoptr(Results) results = NULL;
 	struct plan *plan;
@@ -41,7 +45,7 @@ static bool fails_with(struct search *search, const struct replay *replay)
 	request->until_fail = true;
 	request->signature = replay->earlier->len ? glob : NULL;
 	request->keep = false;
-	request->repeat = request->repeat ?: UINT32_MAX;
+	request->repeat = search->tries_once ? 1 : request->repeat ?: UINT32_MAX;
 	request->budget_ms = max_u64(search->deadline, task_now() + 1) - task_now();
 	plan = prepare_plan(request, &search->error);
 	g_mkdir_with_parents(folder, 0777);
@@ -207,4 +211,24 @@ bool shrink_replay(struct replay *replay, const char *folder, uint64_t budget_ms
 	if (search.error)
 		g_propagate_error(error, search.error);
 	return !search.error;
+}
+
+bool check_fails_alone(struct replay *replay, const char *folder, uint64_t tries, GError **error)
+{
+	struct search search = { replay, folder, task_now() + ALONE_MS, .tries_once = true };
+	bool fails;
+
+	live_set_quiet(true);
+	do
+		fails = fails_with(&search, replay);
+	while (!fails && search.attempts != tries && !must_stop(&search));
+	live_set_quiet(false);
+	if (search.error) {
+		g_propagate_error(error, search.error);
+		return false;
+	}
+	return fails ||
+	       fail(error,
+		    "--pack: a packed file makes one try, and this case failed only after other tries on its boot, and in 0 of %u runs alone; send the results folder",
+		    search.attempts);
 }

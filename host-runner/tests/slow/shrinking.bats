@@ -94,6 +94,24 @@ shrink_mixed() {
 	says 'signature: duplicate-launch'
 }
 
+@test "a case that fails only after another try on its boot is not packed" {
+	calls l.calls 'launch default'
+	run -1 gpuvet run multikernel l.calls --softgpu --fault process-stall,after=2 --stall 200ms --out r
+	run -2 gpuvet repro r --shrink --budget 1ms --pack script --out s
+	says '^reproduced: the script' 'failed only after other tries on its boot'
+	run -2 gpuvet repro r --shrink --repeat 2 --pack parameters --out t
+	says '^reproduced: the signature' 'in 0 of 6 runs alone'
+	[ ! -e script ]
+	[ ! -e parameters ]
+}
+
+@test "a case that fails in its first try is packed, however many it was given" {
+	run -1 gpuvet run multikernel --softgpu --fault wrong-result --out r
+	run -1 gpuvet repro r --shrink --repeat 2 --pack packed --out s
+	run -1 ./packed
+	says 'signature: wrong-result'
+}
+
 @test "it says so when the calls do not bring a program's failure back" {
 	script job "\"$PLAIN\"" 'exit 3'
 	run -1 gpuvet exec --softgpu --trace --out r -- ./job
