@@ -54,6 +54,8 @@
  */
 #define PAYLOAD_OF_SCRIPTS "explore"
 #define PAYLOAD_SCRIPT_ENV "GPUVET_SCRIPT"
+/* If this is set, a script that has failed hardly waits to tell late work from lost work. */
+#define PAYLOAD_HASTY_ENV "GPUVET_HASTY"
 #define PAYLOAD_SCRIPT_FORMAT "gpuvet-failure-%d.calls"
 #define PAYLOAD_SCRIPT_GLOB "gpuvet-failure-*.calls"
 

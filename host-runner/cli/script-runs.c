@@ -10,6 +10,8 @@
 #include "host-runner/cli/script-runs.h"
 #include "protocol/payload.h"
 
+#define HASTY_STEP ", \"env\": { \"" PAYLOAD_HASTY_ENV "\": \"1\" }"
+
 bool script_save(const struct script *script, const char *path, GError **error)
 {
 	char *text = script_print(script);
@@ -42,11 +44,11 @@ static GPtrArray *save_scenarios(struct script_runs *runs, const char *folder,
 	g_mkdir_with_parents(folder, 0777);
 	for (size_t i = 0; i < count && !runs->error; i++) {
 		g_autofree char *calls = g_strdup_printf("%s/%zu" SCRIPT_SUFFIX, folder, i + 1);
-		g_autofree char *scenario =
-			g_strdup_printf("{ \"steps\": [ { \"payload\": \"" PAYLOAD_OF_SCRIPTS
-					"\", \"script\": \"%zu" SCRIPT_SUFFIX
-					"\", \"params\": { \"marks\": \"%s\" } } ] }\n",
-					i + 1, runs->is_unmarked ? "off" : "on");
+		g_autofree char *scenario = g_strdup_printf(
+			"{ \"steps\": [ { \"payload\": \"" PAYLOAD_OF_SCRIPTS
+			"\", \"script\": \"%zu" SCRIPT_SUFFIX
+			"\", \"params\": { \"marks\": \"%s\" }%s } ] }\n",
+			i + 1, runs->is_unmarked ? "off" : "on", runs->is_hasty ? HASTY_STEP : "");
 
 		g_ptr_array_add(paths, g_strdup_printf("%s/%zu.json", folder, i + 1));
 		if (script_save(&scripts[i], calls, &runs->error))

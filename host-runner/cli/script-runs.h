@@ -11,6 +11,7 @@ struct script_runs {
 	const char *folder; /* of the results */
 	uint64_t stall_ms;
 	bool is_unmarked;
+	bool is_hasty; /* late work and lost work are the same failure, so need not be told apart */
 	unsigned int seed_offset; /* from the seed of the case */
 	struct failure sought;
 	struct failure latest;	/* that counted as the sought one */

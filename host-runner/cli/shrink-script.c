@@ -164,8 +164,10 @@ static bool comes_back(struct shrinking *shrinking, const struct script *script)
 	const struct run_count *rate = &shrinking->rate;
 	const char *kind;
 
+	runs->is_hasty = false;
 	if (!fails_at_all(shrinking, script, false) && !fails_at_all(shrinking, script, true))
 		return false;
+	runs->is_hasty = true;
 	kind = runs->latest.kind;
 	runs->sought = failure_to_seek(&runs->sought, &runs->latest);
 	shrinking->calls = 0;

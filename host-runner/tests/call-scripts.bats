@@ -99,6 +99,14 @@ fails_as() {
 	fails_as order:per-thread-wait early-release:explore:cuMemcpyDtoHAsync 'line 4, .* it came right later'
 }
 
+@test "lost work still fails a script that does not wait for it to come late" {
+	calls l.calls 'launch default'
+	echo '{ "steps": [ { "payload": "explore", "script": "l.calls", "env": { "GPUVET_HASTY": "1" } } ] }' >hasty.json
+	run -0 gpuvet run hasty.json --softgpu --out good
+	run -1 gpuvet run hasty.json --softgpu --fault false-completion --out bad
+	says 'false-completion:explore'
+}
+
 @test "a hang deep in a queue names its launch, with no wait put in on the way" {
 	calls chain.calls 'stream s1' 'launch s1 times=6000' 'destroy-stream s1' 'sync-context'
 	fails_as launch-stall,after=100 launch-stall:explore:stand_in 'launch 101, stream 1.*at line 4'

@@ -1,11 +1,14 @@
 /* Saying which line of a script went wrong. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "protocol/payload.h"
 #include "runner.h"
 
 #define LATE_PERIOD (250 * MILLISECOND)
+#define HASTY_LATE_PERIOD MILLISECOND
 
 /* The first turn follows a wait for all work. The rest give time to work that the wait missed. */
 bool second_look(uint64_t *since)
@@ -24,7 +27,7 @@ bool second_look(uint64_t *since)
 		*since = clock_ns();
 	}
 	sleep_ns(waited / 4);
-	return waited < LATE_PERIOD;
+	return waited < (getenv(PAYLOAD_HASTY_ENV) ? HASTY_LATE_PERIOD : LATE_PERIOD);
 }
 
 const char *line_subject(const struct script_order *order, const struct script_call *call)
