@@ -159,8 +159,10 @@ data_rows() {
 }
 
 @test "slow puts a floor under every launch's latency" {
-	has "$(with_faults slow payload release-stress mode=stream shape=single)" \
-		'^METRIC name=stream.p50_us value=([5-9][0-9]{2}|[0-9]{4,})[. ]'
+	for rounds in 1 2 24; do
+		has "$(with_faults slow payload release-stress mode=stream shape=single rounds=$rounds)" \
+			'^METRIC name=stream.p50_us value=([5-9][0-9]{2}|[0-9]{4,})[. ]'
+	done
 }
 
 @test "chance strikes some seeds, and the same ones each time" {

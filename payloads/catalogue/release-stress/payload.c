@@ -94,27 +94,27 @@ static void end_lap(struct trial *t)
 	t->lap_start = now;
 }
 
-/* Where another round follows at once, the clock is read after its launch, so as not to delay it.
- */
+/* Rounds that follow at once are timed from launch to launch, so that the clock delays none. */
 static void run_rounds(struct trial *t)
 {
-	bool pauses = t->shape.gap_ns;
+	bool times_each_alone = t->shape.gap_ns || t->shape.rounds == 1;
 
 	renew_bank(t, t->slots);
-	t->lap_start = clock_ns();
 	for (uint64_t round = 0; round < t->shape.rounds && !payload_failed(); round++) {
 		struct slot *bank = &t->slots[round % BANKS * t->width];
 
-		if (pauses) {
+		if (t->shape.gap_ns)
 			sleep_ns(t->shape.gap_ns >> round % 4);
+		if (times_each_alone)
 			t->lap_start = clock_ns();
-		}
 		submit_bank(t, bank);
-		if (round && !pauses)
+		if (!times_each_alone && round)
 			end_lap(t);
+		else if (!times_each_alone)
+			t->lap_start = clock_ns();
 		renew_bank(t, &t->slots[(round + 1) % BANKS * t->width]);
 		verify_bank(t, bank);
-		if (pauses || round + 1 == t->shape.rounds)
+		if (times_each_alone)
 			end_lap(t);
 	}
 }
