@@ -100,7 +100,7 @@ struct request *replay_request(const struct replay *replay, GError **error);
 
 /* Makes @replay the smallest that gave its signature. The attempts go under @folder. */
 bool shrink_replay(struct replay *replay, const char *folder, uint64_t budget_ms, GError **error);
-/* Whether it gives its signature as the first case on a boot, within @tries runs; 0 is no limit. */
+/* Whether a case that took @tries on one boot also gives its signature as the first on a boot. */
 bool check_fails_alone(struct replay *replay, const char *folder, uint64_t tries, GError **error);
 
 /* In shrink-script.c. */

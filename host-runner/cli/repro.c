@@ -9,7 +9,6 @@
 #include "protocol/script/script.h"
 
 #define SHRINK_MS 300000
-#define ALONE_TRIES 3 /* for each try that the failure took on a shared boot */
 
 struct repro {
 	struct replay replay;
@@ -111,26 +110,41 @@ static bool pack(const struct repro *repro, GError **error)
 	return plan && pack_case(plan, repro->pack, error);
 }
 
-/* Packs the case that confirmed a shrunk script, since a flaky fault strikes by the seed. */
+/* The case of the answer's run that had the failure, or NULL. */
+static const struct result *find_answer(const struct replay *replay,
+					const struct run_record *record)
+{
+	g_autofree char *glob = glob_escape(replay->signature);
+
+	if (replay->scripts->len)
+		return find_case(record, NULL, NULL);
+	FOR_EACH(const struct result, result, record->cases)
+		if (result_has_signature(result, glob))
+			return result;
+	return NULL;
+}
+
+/* Packs the very case that failed in the answer's run, since a flaky fault strikes by the seed. */
 static bool pack_answer(const struct repro *repro, const char *folder, GError **error)
 {
 	g_autoptr(Results) results = results_load(folder, error);
 	g_autoptr(GPtrArray) none = g_ptr_array_new();
 	g_autoptr(GPtrArray) before = NULL;
 	struct repro answer = *repro;
+	struct replay *replay = &answer.replay;
 
 	if (!results)
 		return false;
-	answer.replay.record = results->runs->pdata[0];
-	answer.replay.original = find_case(answer.replay.record, NULL, error);
-	answer.replay.layers = NULL;
-	answer.replay.earlier = answer.replay.scripts = none;
-	if (!answer.replay.original)
-		return false;
-	answer.replay.signature = result_finding(answer.replay.original)->signature;
-	before = cases_before(answer.replay.record, answer.replay.original);
-	if (before->len &&
-	    !check_fails_alone(&answer.replay, folder, ALONE_TRIES * (before->len + 1UL), error))
+	replay->record = results->runs->pdata[0];
+	replay->original = find_answer(&repro->replay, replay->record);
+	if (!replay->original || (replay->earlier->len && !replay->scripts->len))
+		return pack(repro, error);
+	if (replay->scripts->len)
+		replay->signature = result_finding(replay->original)->signature;
+	replay->layers = NULL;
+	replay->earlier = replay->scripts = none;
+	before = cases_before(replay->record, replay->original);
+	if (before->len && !check_fails_alone(replay, folder, before->len + 1, error))
 		return false;
 	return pack(&answer, error);
 }
@@ -138,7 +152,6 @@ static bool pack_answer(const struct repro *repro, const char *folder, GError **
 /* What shrinking has found is run and kept, even if it cannot be packed. */
 static int shrink_and_rerun(struct repro *repro, const char *folder, GError **error)
 {
-	g_autoptr(GError) unpacked = NULL;
 	g_autoptr(Request) request = NULL;
 	struct plan *plan;
 	int code;
@@ -149,15 +162,8 @@ static int shrink_and_rerun(struct repro *repro, const char *folder, GError **er
 	plan = request ? prepare_plan(request, error) : NULL;
 	if (!plan)
 		return EXIT_USAGE;
-	if (repro->pack &&
-	    (request->repeat == 1 || repro->replay.earlier->len ||
-	     check_fails_alone(&repro->replay, folder, ALONE_TRIES * request->repeat, &unpacked)))
-		pack(repro, &unpacked);
 	code = rerun(&repro->replay, plan, folder, error);
-	if (!unpacked || *error)
-		return code;
-	g_propagate_error(error, g_steal_pointer(&unpacked));
-	return EXIT_USAGE;
+	return *error || !repro->pack || pack_answer(repro, folder, error) ? code : EXIT_USAGE;
 }
 
 /* A case is shrunk by its calls if they alone bring the failure back, and else by its parameters.

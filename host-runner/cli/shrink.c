@@ -13,7 +13,10 @@
 #include "host-runner/report/terminal.h"
 #include "protocol/record.h"
 
-#define ALONE_MS 300000 /* for the check before packing, which --budget does not cut short */
+/* The check before packing has limits of its own, so that --budget does not cut it short. */
+#define ALONE_MS 300000
+#define ALONE_RUNS_PER_TRY 3
+#define ALONE_RUNS_MAX 30
 
 struct search {
 	struct replay *smallest; /* so far */
@@ -216,17 +219,20 @@ bool shrink_replay(struct replay *replay, const char *folder, uint64_t budget_ms
 bool check_fails_alone(struct replay *replay, const char *folder, uint64_t tries, GError **error)
 {
 	struct search search = { replay, folder, task_now() + ALONE_MS, .tries_once = true };
+	uint64_t runs = MIN(ALONE_RUNS_PER_TRY * tries, ALONE_RUNS_MAX);
 	bool fails;
 
 	live_set_quiet(true);
 	do
 		fails = fails_with(&search, replay);
-	while (!fails && search.attempts != tries && !must_stop(&search));
+	while (!fails && search.attempts < runs && !must_stop(&search));
 	live_set_quiet(false);
 	if (search.error) {
 		g_propagate_error(error, search.error);
 		return false;
 	}
+	if (!fails && task_interrupted())
+		return fail(error, "--pack: interrupted, so nothing was packed");
 	return fails ||
 	       fail(error,
 		    "--pack: a packed file makes one try, and this case failed only after other tries on its boot, and in 0 of %u runs alone; send the results folder",

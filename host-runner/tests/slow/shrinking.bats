@@ -105,6 +105,16 @@ shrink_mixed() {
 	[ ! -e parameters ]
 }
 
+# With these seeds, the answer's run begins with a pass.
+@test "a flaky case is packed with the seed that failed" {
+	small=(--set mode=stream --set shape=single --set rounds=1 --set depth=1 --set streams=1 --set kib=1 --set gap_us=1)
+	run -1 gpuvet run release-stress --softgpu "${small[@]}" --fault wrong-result,chance=0.2 --seed 1 --until-fail --repeat 30 --out r
+	run -1 gpuvet repro r --shrink --repeat 8 --seed 2 --pack packed --out s
+	is pass "$(jq -r '.cases[0].verdict' s/results.json)"
+	run -1 ./packed
+	says 'signature: wrong-result'
+}
+
 @test "a case that fails in its first try is packed, however many it was given" {
 	run -1 gpuvet run multikernel --softgpu --fault wrong-result --out r
 	run -1 gpuvet repro r --shrink --repeat 2 --pack packed --out s
