@@ -13,9 +13,15 @@ setup() {
 	export GPUVET_TMPDIR=$PUBLIC
 }
 
+# A guest's kernel can hang once in many boots, so a failed test shows its traces before they are deleted.
+show_kernel_traces() {
+	find "$PUBLIC" "$BATS_TEST_TMPDIR" -name console.log -exec grep -ah -m 4 -B 20 -A 30 'Call Trace' {} + || true
+}
+
 teardown() {
 	local name
 
+	[ -n "${BATS_TEST_COMPLETED:-}" ] || show_kernel_traces
 	if [ -n "${DAEMON:-}" ]; then
 		kill -CONT "$DAEMON" 2>/dev/null || true
 		for name in $(virsh list --name 2>/dev/null); do
