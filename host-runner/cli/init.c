@@ -121,6 +121,9 @@ static void add_hardware(struct init *init)
 	}
 	if (g_strcmp0(accel, "tcg") != 0)
 		return;
+	/* QEMU 7.2 is not steady when it emulates several processors. */
+	if (init->image && !json_get(init->file, "vcpus"))
+		cJSON_AddNumberToObject(init->file, "vcpus", 1);
 	cJSON_AddNumberToObject(init->file, "time_scale", EMULATED_TIME_SCALE);
 	json_add_text(init->file, "boot_timeout", "15m");
 }

@@ -98,7 +98,7 @@ static const struct field own_fields[] = {
 	{ NULL, parse_text,
 	  FLAG("accel", "kvm|tcg", { FOR_INIT, "KVM or emulation (KVM, if there is any)" }) },
 	{ NULL, parse_text, FLAG("memory", "SIZE", { FOR_INIT, "The guest's memory (4GiB)" }) },
-	{ NULL, parse_text, FLAG("vcpus", "N", { FOR_INIT, "Its processors (2)" }) },
+	{ NULL, parse_text, FLAG("vcpus", "N", { FOR_INIT, "Its processors (2; 1 if emulated)" }) },
 	{ NULL, parse_text,
 	  FLAG("disk-size", "SIZE", { FOR_INIT, "Grow its disk to this (the image's)" }) },
 	{ NULL, parse_text,

@@ -39,6 +39,12 @@ image() {
 	is "$PUBLIC/both.qcow2 efi" "$(jq -r '"\(.disk) \(.firmware)"' "$BATS_TEST_TMPDIR/g.json")"
 }
 
+@test "init gives an emulated guest one processor" {
+	image disk.qcow2 ',,L' code
+	run -0 gpuvet init disk.qcow2 --accel tcg
+	is 1 "$(jq .vcpus disk.json)"
+}
+
 @test "init writes nothing for what could not boot" {
 	image data.qcow2 'label: gpt\n,,L'
 	image good.qcow2 ',,U'
