@@ -94,28 +94,35 @@ static void end_lap(struct trial *t)
 	t->lap_start = now;
 }
 
-/* Rounds that follow at once are timed from launch to launch, so that the clock delays none. */
-static void run_rounds(struct trial *t)
+static struct slot *bank_of(struct trial *t, uint64_t round)
 {
-	bool times_each_alone = t->shape.gap_ns || t->shape.rounds == 1;
+	return &t->slots[round % BANKS * t->width];
+}
 
-	renew_bank(t, t->slots);
+static void run_rounds_apart(struct trial *t)
+{
 	for (uint64_t round = 0; round < t->shape.rounds && !payload_failed(); round++) {
-		struct slot *bank = &t->slots[round % BANKS * t->width];
-
 		if (t->shape.gap_ns)
 			sleep_ns(t->shape.gap_ns >> round % 4);
-		if (times_each_alone)
-			t->lap_start = clock_ns();
-		submit_bank(t, bank);
-		if (!times_each_alone && round)
+		t->lap_start = clock_ns();
+		submit_bank(t, bank_of(t, round));
+		renew_bank(t, bank_of(t, round + 1));
+		verify_bank(t, bank_of(t, round));
+		end_lap(t);
+	}
+}
+
+/* These are timed from launch to launch, so that the clock delays none. */
+static void run_rounds_at_once(struct trial *t)
+{
+	for (uint64_t round = 0; round < t->shape.rounds && !payload_failed(); round++) {
+		submit_bank(t, bank_of(t, round));
+		if (round)
 			end_lap(t);
-		else if (!times_each_alone)
+		else
 			t->lap_start = clock_ns();
-		renew_bank(t, &t->slots[(round + 1) % BANKS * t->width]);
-		verify_bank(t, bank);
-		if (times_each_alone)
-			end_lap(t);
+		renew_bank(t, bank_of(t, round + 1));
+		verify_bank(t, bank_of(t, round));
 	}
 }
 
@@ -179,7 +186,11 @@ static void run_trial(int mode, enum shape_id shape)
 	context_sync();
 
 	start = clock_ns();
-	run_rounds(t);
+	renew_bank(t, bank_of(t, 0));
+	if (t->shape.gap_ns || t->shape.rounds == 1)
+		run_rounds_apart(t);
+	else
+		run_rounds_at_once(t);
 	if (!payload_failed())
 		report_trial(t, mode, shape, clock_ns() - start);
 	completions += t->completions;
