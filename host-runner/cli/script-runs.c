@@ -81,20 +81,15 @@ static struct results *run(struct script_runs *runs, const char *folder, struct 
 
 bool script_runs_judge(struct script_runs *runs, const struct result *result)
 {
-	FOR_EACH(const struct finding, finding, result->findings) {
-		struct failure failure =
-			failure_of(finding, result->hang ? result->hang->call : NULL);
+	struct failure found = { .kind = runs->other_kind };
 
-		if (kind_verdict(finding->kind) != VERDICT_FAIL)
-			continue;
-		if (failure_is_same(&runs->sought, &failure)) {
-			runs->latest = failure;
-			runs->learnt_ms = learn_stall_ms(result->hang, runs->stall_ms);
-			return true;
-		}
-		runs->other_kind = failure.kind;
+	if (!result_fails_like(result, &runs->sought, &found)) {
+		runs->other_kind = found.kind;
+		return false;
 	}
-	return false;
+	runs->latest = found;
+	runs->learnt_ms = learn_stall_ms(result->hang, runs->stall_ms);
+	return true;
 }
 
 static struct run_count count_cases(struct script_runs *runs, const struct results *results,

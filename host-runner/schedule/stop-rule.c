@@ -3,7 +3,7 @@
 static bool is_sought(const struct stop_rule *rule, const struct result *result)
 {
 	if (rule->sought)
-		return result_fails_like(result, rule->sought);
+		return result_fails_like(result, rule->sought, &(struct failure){ 0 });
 	return rule->signature ? result_has_signature(result, rule->signature)
 			       : !result_known(result);
 }

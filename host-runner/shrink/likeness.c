@@ -113,14 +113,14 @@ struct failure failure_to_seek(const struct failure *sought, const struct failur
 	return next;
 }
 
-bool result_fails_like(const struct result *result, const struct failure *sought)
+bool result_fails_like(const struct result *result, const struct failure *sought,
+		       struct failure *found)
 {
 	FOR_EACH(const struct finding, finding, result->findings) {
-		struct failure failure =
-			failure_of(finding, result->hang ? result->hang->call : NULL);
-
-		if (kind_verdict(finding->kind) == VERDICT_FAIL &&
-		    failure_is_same(sought, &failure))
+		if (kind_verdict(finding->kind) != VERDICT_FAIL)
+			continue;
+		*found = failure_of(finding, result->hang ? result->hang->call : NULL);
+		if (failure_is_same(sought, found))
 			return true;
 	}
 	return false;

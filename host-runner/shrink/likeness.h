@@ -26,8 +26,9 @@ struct failure failure_of(const struct finding *finding, const char *call);
 bool failure_is_same(const struct failure *sought, const struct failure *replayed);
 /* What to seek once a script has given @replayed, which counts as @sought. */
 struct failure failure_to_seek(const struct failure *sought, const struct failure *replayed);
-/* Whether a script's case failed as @sought. */
-bool result_fails_like(const struct result *result, const struct failure *sought);
+/* Whether a script's case failed as @sought. @found gets that failure, or else its last, if any. */
+bool result_fails_like(const struct result *result, const struct failure *sought,
+		       struct failure *found);
 /* The stall limit for attempts, from the operations before @hang; at most @full_ms. */
 uint64_t learn_stall_ms(const struct hang *hang, uint64_t full_ms);
 /* How many tries an attempt needs, when what it was cut from failed so often. */
