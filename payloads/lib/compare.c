@@ -75,7 +75,7 @@ __attribute__((target("avx2"))) static uint32_t bits_off_pattern_avx2(const uint
 static bool chunk_has_pattern(const uint32_t *got, uint32_t wanted)
 {
 	for (size_t i = 0; i < PATTERN_CHUNK; i += CACHE_LINE / sizeof(*got))
-		__builtin_prefetch(got + i, 0, 2);
+		__builtin_prefetch(got + i);
 	return !(__builtin_cpu_supports("avx2") ? bits_off_pattern_avx2(got, wanted)
 						: bits_off_pattern(got, wanted));
 }
