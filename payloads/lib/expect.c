@@ -18,6 +18,15 @@ struct findings {
 	char places[512];
 };
 
+static void (*release_work)(void *data);
+static void *release_data;
+
+void expect_set_release(void (*release)(void *data), void *data)
+{
+	release_work = release;
+	release_data = data;
+}
+
 static size_t words_in(const struct buffer *buffer)
 {
 	return buffer->bytes / sizeof(uint32_t);
@@ -82,8 +91,11 @@ static void diagnose(const struct buffer *buffer, const char *kernel, const stru
 
 	report_record("SUSPECT subject=%s", kernel);
 	by_itself = comes_right(buffer, e, start);
-	if (!by_itself)
+	if (!by_itself) {
+		if (release_work)
+			release_work(release_data);
 		context_sync();
+	}
 	first = by_itself ? count : read_first_wrong(buffer, e);
 	if (first == count) {
 		report_failure(

@@ -32,6 +32,9 @@ size_t expect_pattern_traced(const struct buffer *buffer, const char *kernel, ui
 size_t expect_close(const struct buffer *buffer, const char *kernel, const double *wanted,
 		    double relative, double absolute);
 
+/* A failed check may wait for all work. @release, unless NULL, frees what waits for the host. */
+void expect_set_release(void (*release)(void *data), void *data);
+
 /*
  * Waits for all work, and fails if a kernel has run more or less often than it was launched. No
  * other thread may be submitting. The library calls this as each mode and each context ends, so

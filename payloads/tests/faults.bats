@@ -36,6 +36,9 @@ data_rows() {
 		cpu-ping-pong copy graph; do
 		echo "$1|release-stress mode=$mode|kind=$1 subject=stamp detail=$mode |^STATUS FAIL"
 	done
+	for shape in deep wide; do
+		echo "$1|release-stress mode=cpu-ping-pong shape=$shape|kind=$1 subject=stamp detail=cpu-ping-pong |^STATUS FAIL"
+	done
 	echo "$1,after=5|release-stress marks=off|kind=$1 subject=stamp |^CHECKS count=6$"
 	echo "$1,kernel=scale|multikernel mode=chained|kind=$1 subject=scale detail=chained "
 	echo "$1,kernel=project|transformer mode=graph|kind=$1 subject=project detail=graph "

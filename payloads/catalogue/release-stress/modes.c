@@ -121,12 +121,17 @@ static void launch_behind_wait(struct slot *slot)
 
 static void serve_and_await(struct slot *slot)
 {
-	if (word_reached(word_get(slot->lane->pong), slot->sequence))
+	if (word_reached(word_get(slot->lane->pong), slot->sequence) && !payload_failed())
 		report_failure("early-release", "cuStreamWaitValue32",
 			       "a stream went past its wait for %#x while the word held %#x",
 			       slot->sequence, word_get(slot->lane->ping));
 	word_set(slot->lane->ping, slot->sequence);
 	await_pong(slot);
+}
+
+static void serve_all(struct lane *lane)
+{
+	word_set(lane->ping, lane->sequence);
 }
 
 static void launch_and_copy(struct slot *slot)
@@ -160,7 +165,8 @@ static const struct mode
 	callback_mode = { "callbacks", NULL, launch_and_call_back, await_callback },
 	write_value_mode = { "stream-memops", prepare_words, launch_and_write, await_pong },
 	ping_pong_mode = { "stream-memops", prepare_partner, launch_and_volley, await_pong },
-	cpu_ping_pong_mode = { "stream-memops", prepare_words, launch_behind_wait, serve_and_await },
+	cpu_ping_pong_mode = { "stream-memops", prepare_words, launch_behind_wait, serve_and_await,
+			       serve_all },
 	copy_mode = { NULL, NULL, launch_and_copy, await_stream, .awaits_lane = true,
 		      .uses_staging = true },
 	graph_mode = { "graphs", prepare_graph, replay_graph, await_stream, .awaits_lane = true };

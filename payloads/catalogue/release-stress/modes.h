@@ -32,6 +32,7 @@ struct mode {
 	void (*prepare)(struct slot *slot);
 	void (*submit)(struct slot *slot);
 	void (*await)(struct slot *slot);
+	void (*release)(struct lane *lane); /* lets go all launches that wait for the host */
 	bool awaits_lane; /* one wait covers everything on the stream */
 	bool uses_staging;
 };

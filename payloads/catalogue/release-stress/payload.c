@@ -86,6 +86,14 @@ static void verify_bank(struct trial *t, struct slot *bank)
 	t->completions += t->width;
 }
 
+static void release_lanes(void *trial)
+{
+	const struct trial *t = trial;
+
+	for (size_t i = 0; t->mode->release && i < t->shape.lanes; i++)
+		t->mode->release(t->slots[i].lane);
+}
+
 static void end_lap(struct trial *t)
 {
 	uint64_t now = clock_ns();
@@ -184,6 +192,7 @@ static void run_trial(int mode, enum shape_id shape)
 	}
 	prepare_slots(t, lanes);
 	context_sync();
+	expect_set_release(release_lanes, t);
 
 	start = clock_ns();
 	renew_bank(t, bank_of(t, 0));
@@ -197,6 +206,7 @@ static void run_trial(int mode, enum shape_id shape)
 	context_sync();
 	for (size_t i = 0; i < t->shape.lanes; i++)
 		partners[i] = lanes[i].partner;
+	expect_set_release(NULL, NULL);
 	free(t);
 }
 
