@@ -137,7 +137,13 @@ static bool pack_answer(const struct repro *repro, const char *folder, GError **
 		return false;
 	replay->record = results->runs->pdata[0];
 	replay->original = find_answer(&repro->replay, replay->record);
-	if (!replay->original || (replay->earlier->len && !replay->scripts->len))
+	if (task_interrupted())
+		return fail(error, "--pack: interrupted, so nothing was packed");
+	if (!replay->original)
+		return fail(
+			error,
+			"--pack: the failure did not come back in the last run, so nothing was packed; --repeat N gives it more tries");
+	if (replay->earlier->len && !replay->scripts->len)
 		return pack(repro, error);
 	if (replay->scripts->len)
 		replay->signature = result_finding(replay->original)->signature;

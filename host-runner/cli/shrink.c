@@ -46,7 +46,7 @@ static bool fails_with(struct search *search, const struct replay *replay)
 	if (!request)
 		return false;
 	request->until_fail = true;
-	request->signature = replay->earlier->len ? glob : NULL;
+	request->signature = glob;
 	request->keep = false;
 	request->repeat = search->tries_once ? 1 : request->repeat ?: UINT32_MAX;
 	request->budget_ms = max_u64(search->deadline, task_now() + 1) - task_now();

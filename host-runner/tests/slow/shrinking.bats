@@ -115,6 +115,24 @@ shrink_mixed() {
 	says 'signature: wrong-result'
 }
 
+@test "a failure that has stopped coming back is not packed" {
+	script job "echo >>$PWD/runs" "test \$(wc -l <$PWD/runs) -gt 2"
+	run -1 gpuvet exec --on local --softgpu --out r -- ./job
+	run -2 gpuvet repro r --shrink --pack packed --out s
+	says '^not reproduced' 'did not come back in the last run, so nothing was packed'
+	[ ! -e packed ]
+}
+
+# With these seeds, the first try crashes.
+@test "shrinking parameters goes on past a try that fails in another way" {
+	small=(--set mode=stream --set shape=single --set rounds=1 --set depth=1 --set streams=1 --set kib=1 --set gap_us=1)
+	run -1 gpuvet run release-stress --softgpu "${small[@]}" --fault crash,chance=0.3 --fault duplicate-launch,chance=0.5 \
+		--seed 3 --until-fail --repeat 30 --out r
+	run -1 gpuvet repro r --shrink --repeat 20 --seed 13 --out s
+	says '^reproduced: the signature duplicate-launch'
+	is crash "$(jq -r '.cases[0].kind' s/shrink/1/results.json)"
+}
+
 @test "a case that fails in its first try is packed, however many it was given" {
 	run -1 gpuvet run multikernel --softgpu --fault wrong-result --out r
 	run -1 gpuvet repro r --shrink --repeat 2 --pack packed --out s
