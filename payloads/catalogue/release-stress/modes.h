@@ -33,7 +33,7 @@ struct mode {
 	void (*submit)(struct slot *slot);
 	void (*await)(struct slot *slot);
 	void (*release)(struct lane *lane); /* lets go all launches that wait for the host */
-	bool awaits_lane; /* one wait covers everything on the stream */
+	bool awaits_lane;		    /* one wait covers everything on the stream */
 	bool uses_staging;
 };
 
