@@ -374,13 +374,21 @@ static const char *advice_on_c(const struct failure *failure)
 	return "build it with `cc FILE -ldl -lpthread`; it exits with 1 on the failure";
 }
 
+/* Wrong data may come of a race, which C with its own timing can win where a script never did. */
+static unsigned int rounds_of_c(const struct shrinking *shrinking)
+{
+	const unsigned int least = shrinking->runs.sought.class == CLASS_DATA ? 20 : 1;
+
+	return max_u64(least, 3 * tries(shrinking) - 2);
+}
+
 static bool emit(const struct shrinking *shrinking, const struct script *script, const char *path,
 		 GError **error)
 {
 	const struct failure *failure = &shrinking->runs.sought;
 	const struct emit_options options = {
 		.checks_results = failure->class == CLASS_DATA || failure->class == CLASS_PROGRAM,
-		.rounds = 3 * tries(shrinking) - 2,
+		.rounds = rounds_of_c(shrinking),
 		.stall_ms = shrinking->full_stall_ms,
 	};
 	bool is_c = !g_str_has_suffix(path, SCRIPT_SUFFIX);

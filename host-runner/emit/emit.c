@@ -132,7 +132,7 @@ static void write_main(struct writer *w)
 	say(w, "open_device();");
 	if (w->options->rounds > 1)
 		say(w,
-		    "for (; round_number < %u; round_number++) { /* it does not fail every time */",
+		    "for (; round_number < %u; round_number++) { /* it may not fail every time */",
 		    w->options->rounds);
 	w->depth += w->options->rounds > 1;
 	say(w, "open_context(CU_CTX_SCHED_AUTO);");

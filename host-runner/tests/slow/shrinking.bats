@@ -169,6 +169,7 @@ shrink_mixed() {
 @test "the C names wrong bytes, an early wait and a missing callback" {
 	calls bytes.calls 'alloc b1 bytes=64' 'fill default to=b1 bytes=64' 'fill default to=b1+8 bytes=8 width=4'
 	c_of bytes --fault order:fill-value
+	grep -q 'round_number < 20;' bytes.c
 	run -1 gpuvet exec --softgpu --fault order:fill-value -- ./bytes
 	says '^FAIL: byte 8 from b1\+0 is'
 	calls back.calls 'launch default' 'callback default times=2'
