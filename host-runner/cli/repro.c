@@ -85,13 +85,14 @@ static int rerun(const struct replay *replay, struct plan *plan, const char *fol
 	return code;
 }
 
-/* An earlier case that fails, as it may have done then, does not end a search. */
-static struct request *load(const struct replay *replay, GError **error)
+/* Another failure ends no search amid earlier cases, nor the run of what shrinking has found. */
+static struct request *load(const struct repro *repro, GError **error)
 {
+	const struct replay *replay = &repro->replay;
 	struct request *request = replay_request(replay, error);
 
 	if (request && request->until_fail && !request->signature && replay->signature &&
-	    replay->earlier->len)
+	    (replay->earlier->len || repro->shrinks))
 		request->signature = inputs_text(request->inputs, glob_escape(replay->signature));
 	return request;
 }
@@ -105,7 +106,7 @@ static bool pack(const struct repro *repro, GError **error)
 		return fail(
 			error,
 			"--pack: a packed file holds one case, and this one needs earlier ones; send the results folder");
-	request = load(&repro->replay, error);
+	request = load(repro, error);
 	plan = request ? plan_make(request, error) : NULL;
 	return plan && pack_case(plan, repro->pack, error);
 }
@@ -164,7 +165,7 @@ static int shrink_and_rerun(struct repro *repro, const char *folder, GError **er
 
 	if (!shrink_replay(&repro->replay, folder, repro->budget_ms, error))
 		return EXIT_UNTESTED;
-	request = load(&repro->replay, error);
+	request = load(repro, error);
 	plan = request ? prepare_plan(request, error) : NULL;
 	if (!plan)
 		return EXIT_USAGE;
@@ -243,7 +244,7 @@ static bool clear_with_user(struct repro *repro, const struct plan *plan, bool r
 
 static int run_again(struct repro *repro, GError **error)
 {
-	g_autoptr(Request) request = load(&repro->replay, error);
+	g_autoptr(Request) request = load(repro, error);
 	struct plan *plan = request ? prepare_plan(request, error) : NULL;
 	g_autofree char *folder =
 		plan ? make_results_folder(json_text(repro->invocation->own, "out"), error) : NULL;
@@ -256,7 +257,7 @@ static int run_again(struct repro *repro, GError **error)
 
 static int reproduce(struct repro *repro, GError **error)
 {
-	g_autoptr(Request) request = load(&repro->replay, error);
+	g_autoptr(Request) request = load(repro, error);
 	const struct plan *plan = request ? plan_make(request, error) : NULL;
 	bool runs = !(repro->pack || repro->emit) || repro->shrinks;
 

@@ -15,7 +15,9 @@
 #include "host-runner/shrink/search.h"
 
 #define FIRST_TRIES 10 /* with marks on, and then off */
-#define STEADY_RUNS 5  /* a script that fails in each of so many is not measured further */
+#define FIRST_SECTIONS 4
+#define SECTIONS_GROWTH 4
+#define STEADY_RUNS 5 /* a script that fails in each of so many is not measured further */
 #define FLAKY_RUNS 20
 #define STEADIED_CALLS_MAX 100
 #define STALL_GROWTH 5
@@ -67,6 +69,11 @@ static unsigned int tries(const struct shrinking *shrinking)
 	return shrinking->asked_tries ?: tries_for(shrinking->rate.failed, shrinking->rate.ran);
 }
 
+static bool is_flaky(const struct shrinking *shrinking)
+{
+	return shrinking->rate.failed < shrinking->rate.ran;
+}
+
 static bool must_stop(const struct shrinking *shrinking)
 {
 	return shrinking->runs.error || task_interrupted() || task_now() >= shrinking->deadline;
@@ -91,8 +98,13 @@ static bool add_runs(struct shrinking *shrinking, const struct script *script, u
 static void measure(struct shrinking *shrinking, const struct script *script, unsigned int steady)
 {
 	add_runs(shrinking, script, steady, false);
-	if (shrinking->rate.failed < shrinking->rate.ran)
+	if (is_flaky(shrinking))
 		add_runs(shrinking, script, FLAKY_RUNS, false);
+}
+
+static bool fails_twice(struct shrinking *shrinking, const struct script *script)
+{
+	return script_runs_try(&shrinking->runs, script, 1, 2, false).failed == 2;
 }
 
 /* Delays are what make a race fail every time. That must not be traded for a lucky failure. */
@@ -103,7 +115,7 @@ static bool stays_steady(struct shrinking *shrinking, const struct script *scrip
 	if (tries(shrinking) > 1 || shrinking->runs.sought.class != CLASS_DATA ||
 	    script_delay_us(script) >= shrinking->delay_us)
 		return true;
-	return script_runs_try(&shrinking->runs, script, 1, 2, false).failed == 2;
+	return fails_twice(shrinking, script);
 }
 
 /* A shorter script has shorter gaps, so the stall limit is learnt again from each. */
@@ -120,7 +132,7 @@ static void take_as_best(struct shrinking *shrinking, const struct script *scrip
 /* A flaky script that has become short is worth a pause, in which to make it steady. */
 static bool wants_steadying(const struct shrinking *shrinking)
 {
-	return !shrinking->tried_delays && shrinking->rate.failed < shrinking->rate.ran &&
+	return !shrinking->tried_delays && is_flaky(shrinking) &&
 	       shrinking->calls <= STEADIED_CALLS_MAX;
 }
 
@@ -178,34 +190,66 @@ static bool comes_back(struct shrinking *shrinking, const struct script *script)
 	return true;
 }
 
+/* Most failures need only the last few scripts, and those are much quicker to try than all. */
+static bool find_failing_end(struct shrinking *shrinking, struct script *script)
+{
+	size_t sections = FIRST_SECTIONS, all;
+
+	do {
+		script_free(script);
+		if (!read_calls(shrinking->runs.replay, script, &shrinking->runs.error))
+			return false;
+		all = script->count;
+		script_keep_sections(script, sections);
+		if (comes_back(shrinking, script))
+			return true;
+		sections *= SECTIONS_GROWTH;
+	} while (script->count < all && !must_stop(shrinking));
+	return false;
+}
+
 static void measure_anew(struct shrinking *shrinking, const struct script *script)
 {
 	shrinking->rate = (struct run_count){ 0 };
 	measure(shrinking, script, STEADY_RUNS);
 }
 
-/* Keeps longer delays, and returns true, if it fails more often with them. */
-static bool make_steady(struct shrinking *shrinking, struct script *script)
+/* Takes @slower. It replaces @script if it fails more often. */
+static void keep_if_steadier(struct shrinking *shrinking, struct script *script,
+			     struct script *slower)
 {
 	const struct run_count before = shrinking->rate, *after = &shrinking->rate;
+
+	if (script_delay_us(slower) > script_delay_us(script))
+		measure_anew(shrinking, slower);
+	if (after->failed * before.ran <= before.failed * after->ran) {
+		shrinking->rate = before;
+		script_free(slower);
+		return;
+	}
+	script_free(script);
+	*script = *slower;
+	shrinking->needs_delays = true;
+	take_as_best(shrinking, script);
+}
+
+/* Delays everywhere may hold up the side of a race that must win. Then one alone may do. */
+static bool make_steady(struct shrinking *shrinking, struct script *script)
+{
 	struct script slower = { 0 };
 
 	shrinking->tried_delays = true;
-	for (size_t i = 0; i < script->count; i++)
-		script_append(&slower, &script->calls[i]);
-	script_lengthen_delays(&slower);
-	if (script_delay_us(&slower) > script_delay_us(script))
-		measure_anew(shrinking, &slower);
-	if (after->failed * before.ran <= before.failed * after->ran) {
-		shrinking->rate = before;
-		script_free(&slower);
-		return false;
+	script_delay_all(script, &slower);
+	keep_if_steadier(shrinking, script, &slower);
+	for (size_t i = script->count; i-- && is_flaky(shrinking) && !must_stop(shrinking);) {
+		slower = (struct script){ 0 };
+		script_delay_one(script, i, &slower);
+		if (slower.count > script->count && fails_twice(shrinking, &slower))
+			keep_if_steadier(shrinking, script, &slower);
+		else
+			script_free(&slower);
 	}
-	script_free(script);
-	*script = slower;
-	shrinking->needs_delays = true;
-	take_as_best(shrinking, script);
-	return true;
+	return shrinking->needs_delays;
 }
 
 /* If the result fails less often than the attempts allowed for, they may have missed something. */
@@ -317,8 +361,7 @@ static enum shrunk shrink(struct shrinking *shrinking, struct replay *replay, st
 
 	for (;; runs->sought = original) {
 		live_set_quiet(true);
-		script_free(script);
-		if (!read_calls(replay, script, &runs->error) || !comes_back(shrinking, script))
+		if (!find_failing_end(shrinking, script))
 			return SHRUNK_NOTHING;
 		if (search_and_confirm(shrinking, replay, script))
 			return SHRUNK_CONFIRMED;

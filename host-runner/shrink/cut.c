@@ -136,6 +136,22 @@ void script_cut(struct script *script, size_t start, size_t end)
 	memmove(calls, calls + first, script->count * sizeof(*calls));
 }
 
+void script_keep_sections(struct script *script, size_t count)
+{
+	size_t start = script->count - 1;
+
+	for (; start; start--) {
+		enum script_verb before = script->calls[start - 1].verb;
+
+		if ((before == VERB_RESET || before == VERB_NEW_CONTEXT) && !--count)
+			break;
+	}
+	script_cut(script, 0, start);
+	script_mend(script);
+	for (size_t i = 0; i < script->count; i++)
+		script->calls[i].line = i + 1;
+}
+
 static struct script_call seed_for(const struct script_call *allocation)
 {
 	bool is_on_host = script_is_on_host(allocation->memory);

@@ -11,6 +11,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Script, script_free)
 /* cut.c */
 /* Removes the calls from @start to @end, but for those that make what the others use. */
 void script_cut(struct script *script, size_t start, size_t end);
+/* Keeps the last @count stretches that `reset` or `new-context` divide it into, from line 1 on. */
+void script_keep_sections(struct script *script, size_t count);
 /*
  * Gives known contents to the buffers that are made before @line, just before that. What is made
  * from unknown bytes is not checked, so a cut can hide a failure that it has not removed.
@@ -33,7 +35,12 @@ uint32_t *call_number(struct script_call *call, size_t which);
 uint32_t next_round_value(size_t which, uint32_t value);
 /* The time for which its lines hold streams up, or idle. */
 uint64_t script_delay_us(const struct script *script);
-/* Lengthens its delays, and starts each stream with one. That may make a race fail every time. */
-void script_lengthen_delays(struct script *script);
+/*
+ * These fill the empty @slower with a copy that may lose a race every time. The first lengthens
+ * every delay, and puts one before each stream's first work since the host last waited. The second
+ * only puts one before the call at @index, if a stream queues that.
+ */
+void script_delay_all(const struct script *script, struct script *slower);
+void script_delay_one(const struct script *script, size_t index, struct script *slower);
 /* Makes each buffer of a legal script as small as its uses allow. */
 void script_fit_buffers(struct script *script);

@@ -100,26 +100,58 @@ uint64_t script_delay_us(const struct script *script)
 	return us;
 }
 
-void script_lengthen_delays(struct script *script)
+static bool is_host_wait(enum script_verb verb)
 {
-	struct script slower = { 0 };
+	return verb == VERB_SYNC || verb == VERB_POLL || verb == VERB_SYNC_EVENT ||
+	       verb == VERB_POLL_EVENT || verb == VERB_POLL_WORD || verb == VERB_SYNC_CONTEXT ||
+	       verb == VERB_RESET || verb == VERB_NEW_CONTEXT;
+}
+
+static bool is_queued(enum script_verb verb)
+{
+	return verb_rows[verb].operands[0] == KEY_STREAM && verb != VERB_DESTROY_STREAM &&
+	       verb != VERB_QUERY && !is_host_wait(verb);
+}
+
+static void append_delay_for(struct script *script, const struct script_call *call)
+{
+	struct script_call delay = script_call_new(VERB_LAUNCH);
+
+	delay.line = call->line;
+	delay.stream = call->stream;
+	delay.thread = call->thread;
+	delay.us = LONG_DELAY_US;
+	script_append(script, &delay);
+}
+
+void script_delay_all(const struct script *script, struct script *slower)
+{
+	bool is_delayed[SCRIPT_PER_THREAD_STREAM + 1] = { 0 };
 
 	for (size_t i = 0; i < script->count; i++) {
-		struct script_call call = script->calls[i], delay = script_call_new(VERB_LAUNCH);
+		struct script_call call = script->calls[i];
 
 		if (call.verb == VERB_HOLD ||
 		    (call.verb == VERB_LAUNCH && call.us && call.times == 1))
 			call.us = MAX(call.us, LONG_DELAY_US);
-		script_append(&slower, &call);
-		delay.line = call.line;
-		delay.stream = call.stream;
-		delay.us = LONG_DELAY_US;
-		if (call.verb == VERB_STREAM)
-			script_append(&slower, &delay);
+		if (is_queued(call.verb) && !is_delayed[call.stream] && call.us < LONG_DELAY_US)
+			append_delay_for(slower, &call);
+		is_delayed[call.stream] |= is_queued(call.verb);
+		if (is_host_wait(call.verb))
+			memset(is_delayed, 0, sizeof(is_delayed));
+		script_append(slower, &call);
 	}
-	script_free(script);
-	*script = slower;
-	script_mend(script);
+	script_mend(slower);
+}
+
+void script_delay_one(const struct script *script, size_t index, struct script *slower)
+{
+	for (size_t i = 0; i < script->count; i++) {
+		if (i == index && is_queued(script->calls[i].verb))
+			append_delay_for(slower, &script->calls[i]);
+		script_append(slower, &script->calls[i]);
+	}
+	script_mend(slower);
 }
 
 void script_fit_buffers(struct script *script)

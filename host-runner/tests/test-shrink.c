@@ -149,16 +149,43 @@ static void test_seeds(void)
 
 static void test_delays(void)
 {
-	g_auto(Script) script = { 0 };
-	g_autofree char *slower = NULL;
+	g_auto(Script) script = { 0 }, all = { 0 }, one = { 0 };
+	g_autofree char *slower = NULL, *once = NULL;
 
-	parse(&script, "stream s1;hold s1 us=5;launch s1 times=9 us=2;idle us=7");
+	parse(&script, "stream s1;hold s1 us=5;launch s1 times=9 us=2;idle us=7;"
+		       "launch default;launch default;sync s1;launch s1 thread=1");
 	g_assert_cmpuint(script_delay_us(&script), ==, 30);
-	script_lengthen_delays(&script);
-	slower = text_of(&script);
-	g_assert_cmpstr(
-		slower, ==,
-		"stream s1;launch s1 us=10000;hold s1 us=10000;launch s1 us=2 times=9;idle us=7");
+	script_delay_one(&script, 5, &one);
+	once = text_of(&one);
+	g_assert_nonnull(
+		strstr(once, "us=7;launch default;launch default us=10000;launch default;"));
+	g_assert_cmpuint(one.count, ==, script.count + 1);
+	script_delay_all(&script, &all);
+	slower = text_of(&all);
+	g_assert_cmpstr(slower, ==,
+			"stream s1;hold s1 us=10000;launch s1 us=2 times=9;idle us=7;"
+			"launch default us=10000;launch default;launch default;sync s1;"
+			"launch s1 us=10000 thread=1;launch s1 thread=1");
+}
+
+static void test_sections(void)
+{
+	static const char *const ends[] = {
+		"new-context waits=spin;stream s1;reset",
+		"new-context waits=spin;stream s1;destroy-stream s1;reset;stream s1;reset",
+		"idle us=1;new-context waits=spin;stream s1;destroy-stream s1;reset;stream s1;reset",
+	};
+
+	for (size_t count = 1; count <= 4; count++) {
+		g_auto(Script) script = { 0 };
+		g_autofree char *left = NULL;
+
+		parse(&script, ends[2]);
+		script_keep_sections(&script, count);
+		left = text_of(&script);
+		g_assert_cmpstr(left, ==, ends[MIN(count, 3) - 1]);
+		g_assert_cmpuint(script.calls[script.count - 1].line, ==, script.count);
+	}
 }
 
 static void test_stopped_search_keeps_a_failing_script(void)
@@ -272,6 +299,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/shrink/a-cut-keeps-what-the-rest-needs", test_cut);
 	g_test_add_func("/shrink/seeds-make-contents-known", test_seeds);
 	g_test_add_func("/shrink/longer-delays", test_delays);
+	g_test_add_func("/shrink/last-sections", test_sections);
 	g_test_add_func("/shrink/the-search-finds-the-smallest", test_search);
 	g_test_add_func("/shrink/a-stopped-search-keeps-a-failing-script",
 			test_stopped_search_keeps_a_failing_script);

@@ -4,6 +4,8 @@
 load ../common
 load ../emit
 
+small=(--set mode=stream --set shape=single --set rounds=1 --set depth=1 --set streams=1 --set kib=1 --set gap_us=1)
+
 # padded FILE LINE...: those lines, amid others that have nothing to do with them.
 padded() {
 	local noise=('fill s9 to=b9 bytes=100' 'mem-info' 'record s9 e9' 'query s9' 'fill s9 to=b9+7 bytes=9')
@@ -26,6 +28,30 @@ padded() {
 	says '^reproduced'
 	run -1 ./packed
 	says 'launch-stall'
+}
+
+# With this seed, the thread's first launch and its second are more than seven scripts apart.
+@test "an order that began many scripts before the failure is shrunk" {
+	run -1 gpuvet run explore --softgpu --set seconds=100 --seed 2229458663 --fault order:pin-amid-work --out r
+	run -1 gpuvet repro r --shrink --out s
+	says '^smallest: [3-9] calls' '^reproduced: the script gives duplicate-launch'
+}
+
+@test "the calls that explore keeps are bounded, and their lines are those of the message" {
+	run -1 gpuvet run explore --softgpu --set seconds=400 --seed 1 --fault duplicate-launch,after=20000 --out r
+	lines=$(wc -l <r/cases/1/failure.calls)
+	((lines > 16384 && lines < 60000))
+	read -r line call < <(sed -n 's/^ *line \([0-9]*\), `\(.*\)`, ran .*/\1 \2/p' <<<"$output")
+	is "$call" "$(sed -n "${line}p" r/cases/1/failure.calls)"
+	run -0 gpuvet run r/cases/1/failure.calls --softgpu
+}
+
+@test "a race on the default stream is made steady" {
+	calls a.calls 'alloc b1 bytes=65536' 'alloc b2 bytes=65536 kind=pinned' \
+		'copy default to=b2 from=b1 bytes=65536' 'write-value default to=b2'
+	run -1 gpuvet run a.calls --softgpu --fault order:unflushed-write --until-fail --repeat 500 --out r
+	run -1 gpuvet repro r --shrink --out s
+	says '^it failed in 5 of 5 runs'
 }
 
 @test "a flaky failure is shrunk, its rate is given, and its C tries many times" {
@@ -107,7 +133,6 @@ shrink_mixed() {
 
 # With these seeds, the answer's run begins with a pass.
 @test "a flaky case is packed with the seed that failed" {
-	small=(--set mode=stream --set shape=single --set rounds=1 --set depth=1 --set streams=1 --set kib=1 --set gap_us=1)
 	run -1 gpuvet run release-stress --softgpu "${small[@]}" --fault wrong-result,chance=0.2 --seed 1 --until-fail --repeat 30 --out r
 	run -1 gpuvet repro r --shrink --repeat 8 --seed 2 --pack packed --out s
 	is pass "$(jq -r '.cases[0].verdict' s/results.json)"
@@ -125,12 +150,14 @@ shrink_mixed() {
 
 # With these seeds, the first try crashes.
 @test "shrinking parameters goes on past a try that fails in another way" {
-	small=(--set mode=stream --set shape=single --set rounds=1 --set depth=1 --set streams=1 --set kib=1 --set gap_us=1)
 	run -1 gpuvet run release-stress --softgpu "${small[@]}" --fault crash,chance=0.3 --fault duplicate-launch,chance=0.5 \
 		--seed 3 --until-fail --repeat 30 --out r
 	run -1 gpuvet repro r --shrink --repeat 20 --seed 13 --out s
 	says '^reproduced: the signature duplicate-launch'
 	is crash "$(jq -r '.cases[0].kind' s/shrink/1/results.json)"
+	run -1 gpuvet repro r --shrink --until-fail --repeat 20 --seed 13 --out t
+	says '^reproduced: the signature duplicate-launch'
+	is crash "$(jq -r '.cases[0].kind' t/results.json)"
 }
 
 @test "a case that fails in its first try is packed, however many it was given" {

@@ -10,17 +10,17 @@
 #include "payloads/lib/internal.h"
 #include "protocol/payload.h"
 
-/* A bug may be set up by one script and strike in a later one, so the last few are kept. */
-#define SCRIPTS_KEPT 4
+/* A bug may be set up by one script and strike many later, so at least this much of the past is
+ * kept. */
+#define LINES_KEPT 16384
 
-static struct kept {
+/* The latest scripts of the file. Once they have LINES_KEPT, those before them can go. */
+static struct {
 	char *text;
 	size_t length, room;
 	uint32_t lines;
-	struct script_call context; /* the last `new-context` before it, if its @verb says so */
-} kept[SCRIPTS_KEPT];
+} recent;
 
-static size_t added;
 static int file = -1;
 static char path[64];
 
@@ -64,52 +64,38 @@ void script_file_read(const char *name, struct script *script)
 	free(text);
 }
 
-static void print_into(struct kept *place, const struct script *script)
+static void print_recent(const struct script_call *call)
 {
-	if (place->room < script->count * SCRIPT_LINE_MAX) {
-		free(place->text);
-		place->text = payload_alloc(place->room = 2 * script->count * SCRIPT_LINE_MAX);
-	}
-	place->length = 0;
-	place->lines = script->count;
-	for (size_t i = 0; i < script->count; i++)
-		place->length += script_call_print(&script->calls[i], place->text + place->length);
-}
-
-/* Starts the file anew from the kept script @first. Returns its lines. */
-static uint32_t rewrite(size_t first)
-{
-	const struct script_call *context = &kept[first % SCRIPTS_KEPT].context;
-	char line[SCRIPT_LINE_MAX];
-	uint32_t lines = context->verb == VERB_NEW_CONTEXT;
-
-	start_file();
-	if (lines)
-		write_out(line, script_call_print(context, line));
-	for (size_t i = first; i < added; i++) {
-		write_out(kept[i % SCRIPTS_KEPT].text, kept[i % SCRIPTS_KEPT].length);
-		lines += kept[i % SCRIPTS_KEPT].lines;
-	}
-	return lines;
+	if (recent.room < recent.length + SCRIPT_LINE_MAX)
+		recent.text = realloc(recent.text, recent.room += MIB);
+	if (!recent.text)
+		payload_abort("there is too little memory to keep the latest scripts");
+	recent.length += script_call_print(call, recent.text + recent.length);
+	recent.lines++;
 }
 
 void failure_file_add(struct script *script)
 {
-	static struct script_call context;
+	static struct script_call context; /* the last `new-context`, if its @verb says so */
 	static uint32_t lines;
-	struct kept *place = &kept[added % SCRIPTS_KEPT];
+	size_t start;
 
 	if (LOAD(recorder->stalled))
 		return;
-	print_into(place, script);
-	place->context = context;
-	if (added % SCRIPTS_KEPT == 0)
-		lines = rewrite(added ? added - (SCRIPTS_KEPT - 1) : 0);
-	write_out(place->text, place->length);
-	added++;
+	if (file < 0 || recent.lines >= LINES_KEPT) {
+		start_file();
+		write_out(recent.text, recent.length);
+		lines = recent.lines;
+		recent.length = recent.lines = 0;
+		if (context.verb == VERB_NEW_CONTEXT)
+			print_recent(&context);
+	}
+	start = recent.length;
 	for (size_t i = 0; i < script->count; i++) {
+		print_recent(&script->calls[i]);
 		script->calls[i].line = ++lines;
 		if (script->calls[i].verb == VERB_NEW_CONTEXT)
 			context = script->calls[i];
 	}
+	write_out(recent.text + start, recent.length - start);
 }
