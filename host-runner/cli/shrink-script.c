@@ -27,11 +27,11 @@
 struct shrinking {
 	struct script_runs runs;
 	uint64_t deadline, full_stall_ms, least_stall_ms;
-	bool tried_delays, needs_delays;
+	bool needs_delays;
+	size_t steadied_calls;	  /* of the script that delays were last tried on */
 	unsigned int asked_tries; /* by --repeat, or 0 */
 	struct run_count rate;	  /* of the smallest script that has been measured */
 	size_t calls;		  /* of the smallest so far */
-	uint64_t delay_us;	  /* of that too */
 };
 
 static char *calls_path(const struct replay *replay)
@@ -107,15 +107,14 @@ static bool fails_twice(struct shrinking *shrinking, const struct script *script
 	return script_runs_try(&shrinking->runs, script, 1, 2, false).failed == 2;
 }
 
-/* Delays are what make a race fail every time. That must not be traded for a lucky failure. */
+/* Wrong data may come of a race. A script that always loses it must not be traded for a lucky one.
+ */
 static bool stays_steady(struct shrinking *shrinking, const struct script *script)
 {
 	if (shrinking->needs_delays && script_delay_us(script) < LONG_DELAY_US)
 		return false;
-	if (tries(shrinking) > 1 || shrinking->runs.sought.class != CLASS_DATA ||
-	    script_delay_us(script) >= shrinking->delay_us)
-		return true;
-	return fails_twice(shrinking, script);
+	return tries(shrinking) > 1 || shrinking->runs.sought.class != CLASS_DATA ||
+	       fails_twice(shrinking, script);
 }
 
 /* A shorter script has shorter gaps, so the stall limit is learnt again from each. */
@@ -125,15 +124,14 @@ static void take_as_best(struct shrinking *shrinking, const struct script *scrip
 		terminal_line("%zu call%s  still fails", script->count,
 			      script->count == 1 ? "" : "s");
 	shrinking->calls = script->count;
-	shrinking->delay_us = script_delay_us(script);
 	shrinking->runs.stall_ms = MAX(shrinking->runs.learnt_ms, shrinking->least_stall_ms);
 }
 
-/* A flaky script that has become short is worth a pause, in which to make it steady. */
+/* A flaky script that has become much shorter is worth a pause, in which to make it steady. */
 static bool wants_steadying(const struct shrinking *shrinking)
 {
-	return !shrinking->tried_delays && is_flaky(shrinking) &&
-	       shrinking->calls <= STEADIED_CALLS_MAX;
+	return is_flaky(shrinking) &&
+	       shrinking->calls <= MIN(STEADIED_CALLS_MAX, shrinking->steadied_calls / 2);
 }
 
 static ssize_t first_failing(void *context, const struct script *scripts, size_t count)
@@ -183,8 +181,10 @@ static bool comes_back(struct shrinking *shrinking, const struct script *script)
 	kind = runs->latest.kind;
 	runs->sought = failure_to_seek(&runs->sought, &runs->latest);
 	shrinking->calls = 0;
+	shrinking->steadied_calls = SIZE_MAX;
+	shrinking->needs_delays = false;
 	take_as_best(shrinking, script);
-	measure(shrinking, script, 2);
+	measure(shrinking, script, runs->sought.class == CLASS_DATA ? STEADY_RUNS : 2);
 	terminal_line("its last %zu calls, run as a script, give %s in %u of %u runs",
 		      script->count, kind, rate->failed, rate->ran);
 	return true;
@@ -214,42 +214,52 @@ static void measure_anew(struct shrinking *shrinking, const struct script *scrip
 	measure(shrinking, script, STEADY_RUNS);
 }
 
-/* Takes @slower. It replaces @script if it fails more often. */
-static void keep_if_steadier(struct shrinking *shrinking, struct script *script,
+/* Takes @slower. It replaces @script if it fails always, or twice as often: less may be luck. */
+static bool keep_if_steadier(struct shrinking *shrinking, struct script *script,
 			     struct script *slower)
 {
 	const struct run_count before = shrinking->rate, *after = &shrinking->rate;
+	bool is_steadier =
+		script_delay_us(slower) > script_delay_us(script) && fails_twice(shrinking, slower);
 
-	if (script_delay_us(slower) > script_delay_us(script))
+	if (is_steadier) {
 		measure_anew(shrinking, slower);
-	if (after->failed * before.ran <= before.failed * after->ran) {
+		is_steadier = after->failed &&
+			      (!is_flaky(shrinking) ||
+			       after->failed * before.ran >= 2 * before.failed * after->ran);
+	}
+	if (!is_steadier) {
 		shrinking->rate = before;
 		script_free(slower);
-		return;
+		return false;
 	}
 	script_free(script);
 	*script = *slower;
 	shrinking->needs_delays = true;
 	take_as_best(shrinking, script);
+	return true;
+}
+
+static bool delay_call(struct shrinking *shrinking, struct script *script, size_t index)
+{
+	struct script slower = { 0 };
+
+	script_delay_one(script, index, &slower);
+	return keep_if_steadier(shrinking, script, &slower);
 }
 
 /* Delays everywhere may hold up the side of a race that must win. Then one alone may do. */
 static bool make_steady(struct shrinking *shrinking, struct script *script)
 {
 	struct script slower = { 0 };
+	bool is_steadier;
 
-	shrinking->tried_delays = true;
+	shrinking->steadied_calls = script->count;
 	script_delay_all(script, &slower);
-	keep_if_steadier(shrinking, script, &slower);
-	for (size_t i = script->count; i-- && is_flaky(shrinking) && !must_stop(shrinking);) {
-		slower = (struct script){ 0 };
-		script_delay_one(script, i, &slower);
-		if (slower.count > script->count && fails_twice(shrinking, &slower))
-			keep_if_steadier(shrinking, script, &slower);
-		else
-			script_free(&slower);
-	}
-	return shrinking->needs_delays;
+	is_steadier = keep_if_steadier(shrinking, script, &slower);
+	for (size_t i = script->count; i-- && is_flaky(shrinking) && !must_stop(shrinking);)
+		is_steadier |= delay_call(shrinking, script, i);
+	return is_steadier;
 }
 
 /* If the result fails less often than the attempts allowed for, they may have missed something. */
@@ -262,13 +272,17 @@ static void search(struct shrinking *shrinking, struct script *script)
 	if (shrinking->runs.stall_ms < shrinking->full_stall_ms)
 		terminal_line("attempts have a stall limit of %.1f s or less",
 			      (double)shrinking->runs.stall_ms / 1000);
+	/* The line that is blamed for a race is often the one that was overtaken. */
+	if (line && is_flaky(shrinking) && !must_stop(shrinking))
+		delay_call(shrinking, script, line - 1);
 	while (!is_done) {
 		unsigned int allowed = tries(shrinking);
 		bool ended = script_shrink(script, line, &oracle);
 
 		line = 0;
 		measure_anew(shrinking, script);
-		if (!must_stop(shrinking) && wants_steadying(shrinking) &&
+		if (!must_stop(shrinking) && is_flaky(shrinking) &&
+		    script->count <= MIN(STEADIED_CALLS_MAX, shrinking->steadied_calls - 1) &&
 		    make_steady(shrinking, script))
 			continue;
 		is_done = must_stop(shrinking) ||
