@@ -166,6 +166,8 @@ static int shrink_and_rerun(struct repro *repro, const char *folder, GError **er
 	if (!shrink_replay(&repro->replay, folder, repro->budget_ms, error))
 		return EXIT_UNTESTED;
 	request = load(repro, error);
+	if (request && request->until_fail && !request->repeat && !request->budget_ms)
+		request->budget_ms = repro->budget_ms;
 	plan = request ? prepare_plan(request, error) : NULL;
 	if (!plan)
 		return EXIT_USAGE;
@@ -192,7 +194,7 @@ static int shrink(struct repro *repro, const char *folder, GError **error)
 	if (repro->emit && !*error)
 		g_set_error(
 			error, GPUVET_ERROR, 0,
-			"--emit: no script was found that fails, so %s was not written; --repeat N gives each more tries, and without --shrink the calls are written as they were",
+			"--emit: no script was found that fails, so %s was not written; --repeat N gives each more tries and --budget more time, and without --shrink the calls are written as they were",
 			repro->emit);
 	return EXIT_UNTESTED;
 }

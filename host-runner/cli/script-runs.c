@@ -59,7 +59,7 @@ static GPtrArray *save_scenarios(struct script_runs *runs, const char *folder,
 }
 
 static struct results *run(struct script_runs *runs, const char *folder, struct replay *replay,
-			   unsigned int rounds, bool until_fail)
+			   unsigned int rounds, enum run_end until)
 {
 	g_autoptr(Request) request = replay_request(replay, &runs->error);
 	struct results *results = NULL;
@@ -68,7 +68,8 @@ static struct results *run(struct script_runs *runs, const char *folder, struct 
 	if (!request)
 		return NULL;
 	request->is_attempt = true;
-	request->until_fail = until_fail;
+	request->until_fail = until != UNTIL_LAST_ROUND;
+	request->sought = until == UNTIL_SOUGHT ? &runs->sought : NULL;
 	request->repeat = rounds;
 	request->keep = request->dump = false;
 	request->stall_ms = runs->stall_ms;
@@ -93,28 +94,31 @@ bool script_runs_judge(struct script_runs *runs, const struct result *result)
 }
 
 static struct run_count count_cases(struct script_runs *runs, const struct results *results,
-				    const char *folder, size_t scripts)
+				    const char *folder, size_t scripts, enum run_end until)
 {
 	struct run_count counted = { .stopped_at = scripts };
 
 	FOR_EACH(const struct result, result, results->cases) {
 		bool is_error = result->verdict == VERDICT_ERROR;
+		bool is_sought = script_runs_judge(runs, result);
+		bool ends = until == UNTIL_SOUGHT ? is_sought
+						  : is_error || result->verdict == VERDICT_FAIL;
 
 		if (is_error && kind_find(result_finding(result)->kind).retried && !runs->error &&
 		    !task_interrupted())
 			g_set_error(&runs->error, GPUVET_ERROR, 0,
 				    "an attempt could not be made: %s; see %s",
 				    result_message(result), folder);
-		if ((is_error || result->verdict == VERDICT_FAIL) && counted.stopped_at == scripts)
+		if (ends && counted.stopped_at == scripts)
 			counted.stopped_at = (result->id - 1) % scripts;
 		counted.ran += result->verdict == VERDICT_FAIL || result->verdict == VERDICT_PASS;
-		counted.failed += script_runs_judge(runs, result);
+		counted.failed += is_sought;
 	}
 	return counted;
 }
 
 struct run_count script_runs_try(struct script_runs *runs, const struct script *scripts,
-				 size_t count, unsigned int rounds, bool until_fail)
+				 size_t count, unsigned int rounds, enum run_end until)
 {
 	g_autofree char *folder = g_strdup_printf("%s/shrink/calls", runs->folder);
 	g_autoptr(GPtrArray) paths = NULL;
@@ -129,9 +133,9 @@ struct run_count script_runs_try(struct script_runs *runs, const struct script *
 	original.seed += runs->seed_offset;
 	replay.original = &original;
 	replay.scripts = paths;
-	results = runs->error ? NULL : run(runs, folder, &replay, rounds, until_fail);
+	results = runs->error ? NULL : run(runs, folder, &replay, rounds, until);
 	if (results)
-		counted = count_cases(runs, results, folder, count);
+		counted = count_cases(runs, results, folder, count, until);
 	if (!runs->error || !results)
 		remove_folder(folder);
 	return counted;

@@ -20,9 +20,15 @@ struct script_runs {
 	GError *error;		/* after one, nothing more is run */
 };
 
+enum run_end {
+	UNTIL_LAST_ROUND,
+	UNTIL_ANY, /* failure */
+	UNTIL_SOUGHT,
+};
+
 struct run_count {
 	unsigned int ran, failed; /* cases; those that had the sought failure */
-	size_t stopped_at;	  /* the first script with any failure, or else their count */
+	size_t stopped_at; /* the first script with a failure that ends the run, or their count */
 };
 
 bool script_save(const struct script *script, const char *path, GError **error);
@@ -30,4 +36,4 @@ bool script_save(const struct script *script, const char *path, GError **error);
 bool script_runs_judge(struct script_runs *runs, const struct result *result);
 /* One run, with the scripts in order in each of its @rounds. */
 struct run_count script_runs_try(struct script_runs *runs, const struct script *scripts,
-				 size_t count, unsigned int rounds, bool until_fail);
+				 size_t count, unsigned int rounds, enum run_end until);

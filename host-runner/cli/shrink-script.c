@@ -27,7 +27,7 @@
 struct shrinking {
 	struct script_runs runs;
 	uint64_t deadline, full_stall_ms, least_stall_ms;
-	bool needs_delays;
+	bool has_untried_calls, needs_delays;
 	size_t steadied_calls;	  /* of the script that delays were last tried on */
 	unsigned int asked_tries; /* by --repeat, or 0 */
 	struct run_count rate;	  /* of the smallest script that has been measured */
@@ -81,14 +81,14 @@ static bool must_stop(const struct shrinking *shrinking)
 
 /* Brings the rate's runs up to @total. Returns whether any were made. */
 static bool add_runs(struct shrinking *shrinking, const struct script *script, unsigned int total,
-		     bool until_fail)
+		     enum run_end until)
 {
 	struct run_count *rate = &shrinking->rate, more = { 0 };
 
 	/* With the seeds of the runs before, a fault with a chance would only do the same again. */
 	shrinking->runs.seed_offset = rate->ran;
 	if (rate->ran < total)
-		more = script_runs_try(&shrinking->runs, script, 1, total - rate->ran, until_fail);
+		more = script_runs_try(&shrinking->runs, script, 1, total - rate->ran, until);
 	shrinking->runs.seed_offset = 0;
 	rate->ran += more.ran;
 	rate->failed += more.failed;
@@ -97,14 +97,14 @@ static bool add_runs(struct shrinking *shrinking, const struct script *script, u
 
 static void measure(struct shrinking *shrinking, const struct script *script, unsigned int steady)
 {
-	add_runs(shrinking, script, steady, false);
+	add_runs(shrinking, script, steady, UNTIL_LAST_ROUND);
 	if (is_flaky(shrinking))
-		add_runs(shrinking, script, FLAKY_RUNS, false);
+		add_runs(shrinking, script, FLAKY_RUNS, UNTIL_LAST_ROUND);
 }
 
 static bool fails_twice(struct shrinking *shrinking, const struct script *script)
 {
-	return script_runs_try(&shrinking->runs, script, 1, 2, false).failed == 2;
+	return script_runs_try(&shrinking->runs, script, 1, 2, UNTIL_LAST_ROUND).failed == 2;
 }
 
 /* Wrong data may come of a race. A script that always loses it must not be traded for a lucky one.
@@ -143,8 +143,10 @@ static ssize_t first_failing(void *context, const struct script *scripts, size_t
 
 		if (must_stop(shrinking) || wants_steadying(shrinking))
 			return SEARCH_STOP;
+		/* Another failure must not cost a flaky one the rest of its tries. */
 		counted = script_runs_try(&shrinking->runs, scripts + at, count - at,
-					  tries(shrinking), true);
+					  tries(shrinking),
+					  tries(shrinking) > 1 ? UNTIL_SOUGHT : UNTIL_ANY);
 		at += counted.stopped_at;
 		if (counted.failed && stays_steady(shrinking, &scripts[at])) {
 			take_as_best(shrinking, &scripts[at]);
@@ -161,7 +163,7 @@ static bool fails_at_all(struct shrinking *shrinking, const struct script *scrip
 
 	shrinking->runs.is_unmarked = is_unmarked;
 	shrinking->rate = (struct run_count){ 0 };
-	while (add_runs(shrinking, script, most, true))
+	while (add_runs(shrinking, script, most, UNTIL_ANY))
 		if (shrinking->rate.failed || task_now() >= shrinking->deadline)
 			break;
 	return shrinking->rate.failed;
@@ -193,18 +195,19 @@ static bool comes_back(struct shrinking *shrinking, const struct script *script)
 /* Most failures need only the last few scripts, and those are much quicker to try than all. */
 static bool find_failing_end(struct shrinking *shrinking, struct script *script)
 {
-	size_t sections = FIRST_SECTIONS, all;
+	const struct failure *sought = &shrinking->runs.sought;
+	uint32_t line = sought->is_of_script ? sought->line : 0;
+	size_t sections = FIRST_SECTIONS;
 
 	do {
 		script_free(script);
 		if (!read_calls(shrinking->runs.replay, script, &shrinking->runs.error))
 			return false;
-		all = script->count;
-		script_keep_sections(script, sections);
+		shrinking->has_untried_calls = script_keep_sections(script, line, sections);
 		if (comes_back(shrinking, script))
 			return true;
 		sections *= SECTIONS_GROWTH;
-	} while (script->count < all && !must_stop(shrinking));
+	} while (shrinking->has_untried_calls && !must_stop(shrinking));
 	return false;
 }
 
@@ -395,6 +398,8 @@ static void explain_absence(struct shrinking *shrinking)
 
 	if (runs->error)
 		terminal_line("its last calls cannot be run as a script: %s", runs->error->message);
+	else if (shrinking->has_untried_calls)
+		terminal_line("--budget ran out before all its calls were tried as a script");
 	else
 		terminal_line(
 			"its last calls, run as a script, did not bring the failure back in %u runs with marks on or off%s%s",
@@ -480,7 +485,7 @@ static void warn_if_it_needs_marks(struct shrinking *shrinking, const struct scr
 		return;
 	shrinking->runs.is_unmarked = true;
 	live_set_quiet(true);
-	unmarked = script_runs_try(&shrinking->runs, script, 1, 3 * tries(shrinking), true);
+	unmarked = script_runs_try(&shrinking->runs, script, 1, 3 * tries(shrinking), UNTIL_ANY);
 	live_set_quiet(false);
 	if (unmarked.ran && unmarked.stopped_at)
 		terminal_line(

@@ -136,20 +136,27 @@ void script_cut(struct script *script, size_t start, size_t end)
 	memmove(calls, calls + first, script->count * sizeof(*calls));
 }
 
-void script_keep_sections(struct script *script, size_t count)
+static bool ends_section(const struct script_call *call)
 {
-	size_t start = script->count - 1;
+	return call->verb == VERB_RESET || call->verb == VERB_NEW_CONTEXT;
+}
 
-	for (; start; start--) {
-		enum script_verb before = script->calls[start - 1].verb;
+bool script_keep_sections(struct script *script, uint32_t line, size_t count)
+{
+	size_t last = line ? 0 : script->count - 1, start;
 
-		if ((before == VERB_RESET || before == VERB_NEW_CONTEXT) && !--count)
+	while (last + 1 < script->count &&
+	       (script->calls[last].line < line || !ends_section(&script->calls[last])))
+		last++;
+	for (start = line ? last : 0; start; start--)
+		if (ends_section(&script->calls[start - 1]) && !--count)
 			break;
-	}
+	script->count = last + 1;
 	script_cut(script, 0, start);
 	script_mend(script);
 	for (size_t i = 0; i < script->count; i++)
 		script->calls[i].line = i + 1;
+	return start;
 }
 
 static struct script_call seed_for(const struct script_call *allocation)

@@ -11,8 +11,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Script, script_free)
 /* cut.c */
 /* Removes the calls from @start to @end, but for those that make what the others use. */
 void script_cut(struct script *script, size_t start, size_t end);
-/* Keeps the last @count stretches that `reset` or `new-context` divide it into, from line 1 on. */
-void script_keep_sections(struct script *script, size_t count);
+/*
+ * `reset` and `new-context` end sections. This keeps @count of them, up to the one that has @line,
+ * or all if that is 0, and numbers their lines anew. Returns whether there were earlier ones.
+ */
+bool script_keep_sections(struct script *script, uint32_t line, size_t count);
 /*
  * Gives known contents to the buffers that are made before @line, just before that. What is made
  * from unknown bytes is not checked, so a cut can hide a failure that it has not removed.

@@ -175,13 +175,14 @@ static void test_sections(void)
 		"new-context waits=spin;stream s1;destroy-stream s1;reset;stream s1;reset",
 		"idle us=1;new-context waits=spin;stream s1;destroy-stream s1;reset;stream s1;reset",
 	};
+	g_autofree char *whole = g_strconcat(ends[2], ";mem-info;reset;mem-info", NULL);
 
 	for (size_t count = 1; count <= 4; count++) {
 		g_auto(Script) script = { 0 };
 		g_autofree char *left = NULL;
 
-		parse(&script, ends[2]);
-		script_keep_sections(&script, count);
+		parse(&script, whole);
+		g_assert_cmpint(script_keep_sections(&script, 6, count), ==, count < 3);
 		left = text_of(&script);
 		g_assert_cmpstr(left, ==, ends[MIN(count, 3) - 1]);
 		g_assert_cmpuint(script.calls[script.count - 1].line, ==, script.count);

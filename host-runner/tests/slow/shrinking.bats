@@ -37,11 +37,41 @@ padded() {
 	says '^smallest: [3-9] calls' '^reproduced: the script gives duplicate-launch'
 }
 
+@test "lines that the case never came to cannot stand in for its failure" {
+	calls a.calls 'stream s1' 'launch s1 times=2' 'launch s1 thread=1' 'sync s1' reset mem-info reset mem-info reset mem-info reset \
+		'stream s1' 'alloc b1 bytes=64' 'alloc b2 bytes=64 kind=pinned' 'launch s1 times=2' 'copy s1 to=b2 from=b1 bytes=8' 'sync s1'
+	run -1 gpuvet run a.calls --softgpu --stall 1s --fault order:thread-handover --fault order:small-readback --out r
+	run -1 gpuvet repro r --shrink --out s
+	is 'stream s1;launch s1 times=2;launch s1 thread=1' "$(paste -sd ';' s/shrunk.calls)"
+}
+
+@test "another flaky failure does not cut an attempt's tries short" {
+	calls m.calls 'stream s1' 'launch s1' mem-info 'launch s1' 'sync s1'
+	run -1 gpuvet run m.calls --softgpu --fault crash,chance=0.3 --fault duplicate-launch,chance=0.5 --seed 3 --out r
+	says '^FAIL .* duplicate-launch'
+	run -1 gpuvet repro r --shrink --out s
+	says '^smallest: [1-4] calls?,' '^reproduced: the script gives duplicate-launch'
+	run -1 grep mem-info s/shrunk.calls
+}
+
+@test "the answer's run keeps to the budget when the case now fails in another way" {
+	script job "echo >>$PWD/runs" "test \$(wc -l <$PWD/runs) -gt 2 || exit 1" 'kill -SEGV $$'
+	run -1 gpuvet exec --on local --softgpu --out r -- ./job
+	run -1 gpuvet repro r --shrink --until-fail --budget 1s --out s
+	says '^not reproduced: .* and it failed in another way'
+}
+
+@test "a budget that ends before all the calls were tried is named" {
+	run -1 gpuvet run explore --softgpu --set seconds=100 --seed 2229458663 --fault order:pin-amid-work --out r
+	run -3 gpuvet repro r --shrink --budget 1ms --emit a.c
+	says '^--budget ran out before all its calls were tried'
+}
+
 @test "the calls that explore keeps are bounded, and their lines are those of the message" {
 	run -1 gpuvet run explore --softgpu --set seconds=400 --seed 1 --fault duplicate-launch,after=20000 --out r
-	lines=$(wc -l <r/cases/1/failure.calls)
-	((lines > 16384 && lines < 60000))
-	read -r line call < <(sed -n 's/^ *line \([0-9]*\), `\(.*\)`, ran .*/\1 \2/p' <<<"$output")
+	kept=$(wc -l <r/cases/1/failure.calls)
+	((kept > 16384 && kept < 40000))
+	read -r line call < <(sed -n 's/^ *line \([0-9]*\), .\(.*\)., ran .*/\1 \2/p' <<<"$output")
 	is "$call" "$(sed -n "${line}p" r/cases/1/failure.calls)"
 	run -0 gpuvet run r/cases/1/failure.calls --softgpu
 }
@@ -186,7 +216,7 @@ shrink_mixed() {
 
 @test "the C of what explore makes passes on a healthy driver" {
 	for seed in 1 2 3 4 5 6; do
-		run -1 gpuvet run explore --softgpu --seed $seed --set seconds=200 --fault duplicate-launch,after=2000 --out "r$seed"
+		run -1 gpuvet run explore --softgpu --seed $seed --set seconds=200 --fault duplicate-launch,after=800 --out "r$seed"
 		run -0 gpuvet repro "r$seed" --emit "t$seed.c"
 		build "t$seed"
 		run -0 gpuvet exec --softgpu -- "./t$seed"
