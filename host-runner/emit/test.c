@@ -143,7 +143,7 @@ char *write_test(struct writer *writer)
 		test.main_overlaps |= script->calls[i].overlap && !script->calls[i].thread;
 	for (size_t i = 0; i < script->count; i++) {
 		const struct script_call *call = &script->calls[i];
-		bool closes = call->verb == VERB_RESET || call->verb == VERB_NEW_CONTEXT;
+		bool closes = script_ends_section(call->verb);
 
 		(closes ? close_section : take_line)(&test, call, i);
 	}

@@ -66,7 +66,7 @@ static void note_kept(struct needs *needs, const struct script_call *call)
 	needs->of[GRAPHS][call->graph] = NEED_LIVE;
 	if (change.number)
 		needs->of[change.family][change.number] = change.makes ? NEED_GONE : NEED_NOTHING;
-	if (call->verb == VERB_RESET || call->verb == VERB_NEW_CONTEXT)
+	if (script_ends_section(call->verb))
 		memset(needs->of, NEED_NOTHING, sizeof(needs->of));
 	needs->has_context |= call->verb == VERB_NEW_CONTEXT;
 }
@@ -86,7 +86,7 @@ static bool is_needed(const struct needs *needs, const struct script_call *call,
 		return needs->of[BUFFERS][call->to.buffer] == NEED_LIVE;
 	if (call->verb == VERB_NEW_CONTEXT && call->waits && !needs->has_context)
 		return true;
-	return (call->verb == VERB_RESET || call->verb == VERB_NEW_CONTEXT) && !is_first &&
+	return script_ends_section(call->verb) && !is_first &&
 	       memchr(needs->of, NEED_GONE, sizeof(needs->of));
 }
 
@@ -136,20 +136,15 @@ void script_cut(struct script *script, size_t start, size_t end)
 	memmove(calls, calls + first, script->count * sizeof(*calls));
 }
 
-static bool ends_section(const struct script_call *call)
-{
-	return call->verb == VERB_RESET || call->verb == VERB_NEW_CONTEXT;
-}
-
 bool script_keep_sections(struct script *script, uint32_t line, size_t count)
 {
 	size_t last = line ? 0 : script->count - 1, start;
 
 	while (last + 1 < script->count &&
-	       (script->calls[last].line < line || !ends_section(&script->calls[last])))
+	       (script->calls[last].line < line || !script_ends_section(script->calls[last].verb)))
 		last++;
 	for (start = line ? last : 0; start; start--)
-		if (ends_section(&script->calls[start - 1]) && !--count)
+		if (script_ends_section(script->calls[start - 1].verb) && !--count)
 			break;
 	script->count = last + 1;
 	script_cut(script, 0, start);

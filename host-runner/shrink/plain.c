@@ -104,7 +104,7 @@ static bool is_host_wait(enum script_verb verb)
 {
 	return verb == VERB_SYNC || verb == VERB_POLL || verb == VERB_SYNC_EVENT ||
 	       verb == VERB_POLL_EVENT || verb == VERB_POLL_WORD || verb == VERB_SYNC_CONTEXT ||
-	       verb == VERB_RESET || verb == VERB_NEW_CONTEXT;
+	       script_ends_section(verb);
 }
 
 static bool is_queued(enum script_verb verb)

@@ -235,7 +235,7 @@ static void change_objects(struct script_order *order, const struct script_call 
 		order->holds = call->verb == VERB_HOLD ? order->holds + 1 : 0;
 	else if (call->verb == VERB_END_CAPTURE)
 		order->capturing = 0;
-	else if (call->verb == VERB_RESET || call->verb == VERB_NEW_CONTEXT)
+	else if (script_ends_section(call->verb))
 		start_afresh(order);
 }
 

@@ -178,6 +178,11 @@ enum script_feature {
 extern const char *const script_feature_names[SCRIPT_FEATURES];
 extern const char *const script_kernel_names[SCRIPT_KERNELS];
 
+static inline bool script_ends_section(enum script_verb verb)
+{
+	return verb == VERB_RESET || verb == VERB_NEW_CONTEXT;
+}
+
 static inline bool script_is_created_stream(uint32_t stream)
 {
 	return stream && stream <= SCRIPT_STREAMS;

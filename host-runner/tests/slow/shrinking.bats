@@ -216,7 +216,7 @@ shrink_mixed() {
 
 @test "the C of what explore makes passes on a healthy driver" {
 	for seed in 1 2 3 4 5 6; do
-		run -1 gpuvet run explore --softgpu --seed $seed --set seconds=200 --fault duplicate-launch,after=800 --out "r$seed"
+		run -1 gpuvet run explore --softgpu --seed $seed --set seconds=200 --fault duplicate-launch,after=2000 --out "r$seed"
 		run -0 gpuvet repro "r$seed" --emit "t$seed.c"
 		build "t$seed"
 		run -0 gpuvet exec --softgpu -- "./t$seed"

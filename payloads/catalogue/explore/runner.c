@@ -159,7 +159,7 @@ static void take_line(size_t index)
 	if (!runner.unchecked)
 		report_activity("at line %u", call->line);
 	follow_context();
-	if (call->verb == VERB_RESET || call->verb == VERB_NEW_CONTEXT) {
+	if (script_ends_section(call->verb)) {
 		close_section(call, index);
 		turn_pass();
 		return;
